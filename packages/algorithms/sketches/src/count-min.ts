@@ -16,12 +16,21 @@ export class CountMin {
     this.#counters = new Uint32Array(width * depth);
   }
 
-  add(key: string, count = 1): void {
+  get bytes(): number {
+    return this.#counters.byteLength;
+  }
+
+  /** Returns the key's new estimate. */
+  add(key: string, count = 1): number {
     const hash = hash64(key);
+    let least = MAX_COUNT;
     for (let row = 0; row < this.#depth; row++) {
       const cell = this.#cell(hash, row);
-      this.#counters[cell] = Math.min(MAX_COUNT, (this.#counters[cell] ?? 0) + count);
+      const sum = Math.min(MAX_COUNT, (this.#counters[cell] ?? 0) + count);
+      this.#counters[cell] = sum;
+      least = Math.min(least, sum);
     }
+    return least;
   }
 
   estimate(key: string): number {

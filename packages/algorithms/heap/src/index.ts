@@ -1,0 +1,2 @@
+export { Heap, type Order } from "./heap.ts";
+export { firstOf, mergeSorted } from "./select.ts";
