@@ -3,5 +3,5 @@ export { type Idempotency, idempotently } from "./idempotency.ts";
 export { type Change, Journal } from "./journal.ts";
 export { IdLease } from "./lease.ts";
 export { migrate, type Schema } from "./migrate.ts";
-export { bytea, type Db, lockAll, openDb, type Queries, transaction } from "./pool.ts";
+export { afterCommit, bytea, type Db, lockAll, openDb, type Queries, transaction } from "./pool.ts";
 export { sweep } from "./sweep.ts";

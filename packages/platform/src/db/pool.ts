@@ -27,6 +27,13 @@ export function openDb(url: string, overrides: pg.PoolConfig = {}): Db {
   return drizzle(pool);
 }
 
+const committing = new WeakMap<Queries, (() => void)[]>();
+
+/** Runs `step` once the statements so far have committed: when the transaction does, or now if there is none. */
+export function afterCommit(queries: Queries, step: () => void): void {
+  if (!committing.get(queries)?.push(step)) step();
+}
+
 /**
  * Commits all of `work` or none of it. Drizzle's version returns a connection to the pool even when its
  * rollback timed out, and the next borrower's writes would then land in a transaction that never commits.
@@ -36,11 +43,13 @@ export async function transaction<T>(db: Db, work: (tx: Queries) => Promise<T>):
     throw unavailable("The database cannot be reached.", error);
   });
   const tx = drizzle(client);
+  committing.set(tx, []);
   let clean = true;
   try {
     await tx.execute(sql`begin`);
     const result = await work(tx);
     await tx.execute(sql`commit`);
+    for (const step of committing.get(tx) ?? []) step();
     return result;
   } catch (error) {
     clean =

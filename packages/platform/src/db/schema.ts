@@ -3,6 +3,7 @@ import { sql } from "drizzle-orm";
 import {
   bigint,
   boolean,
+  check,
   customType,
   index,
   integer,
@@ -84,5 +85,22 @@ export const handledEvents = platform.table(
   (table) => [
     primaryKey({ columns: [table.consumer, table.eventId] }),
     index("handled_events_expiry").on(table.expiresAt),
+  ],
+);
+
+/** Events that have committed and are not yet known to be in the log. See events/outbox.ts. */
+export const outbox = platform.table(
+  "outbox",
+  {
+    service: text().notNull(),
+    position: bigint({ mode: "number" }).notNull().generatedAlwaysAsIdentity(),
+    topic: text().notNull(),
+    key: text().notNull(),
+    value: text().notNull(),
+  },
+  (table) => [
+    primaryKey({ columns: [table.service, table.position] }),
+    // The log's own limit. An event that it would refuse must fail its write, or it would block all behind it.
+    check("outbox_event_size", sql`octet_length(key) + octet_length(value) <= 900000`),
   ],
 );

@@ -7,6 +7,7 @@ import type { Topic } from "../api/index.ts";
 import { type Db, isMisconfigured, isOutage, type Queries, transaction } from "../db/index.ts";
 import { type Log, logOutages, type Worker } from "../flow/index.ts";
 import type { EventLog, LogRecord } from "./log.ts";
+import { Outbox } from "./outbox.ts";
 
 const ATTEMPTS = 3;
 
@@ -29,6 +30,12 @@ export class Events {
     this.#log = log;
   }
 
+  /** For events that must not be lost. List it among the service's workers, ahead of its consumers. */
+  outbox(service: string): Outbox {
+    return new Outbox(service, this.#eventLog, this.#db, this.#log);
+  }
+
+  /** Straight to the log, for telemetry: a crash just before this loses the event. */
   publish<Data>(topic: Topic<Data>, { id, key, data }: Event<Data>): Promise<void> {
     return this.#eventLog.publish(topic.name, { key, value: JSON.stringify({ id, data }) });
   }

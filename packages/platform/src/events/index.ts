@@ -1,2 +1,3 @@
 export { type Event, Events } from "./events.ts";
 export { openEventLog } from "./open.ts";
+export type { Outbox } from "./outbox.ts";

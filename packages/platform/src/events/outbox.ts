@@ -1,0 +1,115 @@
+// An event is a row that commits with the write it tells of, so there is never one without the other. A relay
+// moves rows to the log, and deletes each only once the log has it: a crash can repeat an event, not lose it.
+import { type SQL, sql } from "drizzle-orm";
+import type { Topic } from "../api/index.ts";
+import { afterCommit, type Db, lockAll, type Queries, transaction } from "../db/index.ts";
+import { batched, every, type Log, logOutages, type Worker } from "../flow/index.ts";
+import { type EventLog, MAX_BATCH_BYTES } from "./log.ts";
+
+/** A writer wakes its own relay. The poll finds what a crash or an outage left behind. */
+const POLL_MS = 500;
+const ROWS_AT_ONCE = 1000;
+
+type Row = { position: string; topic: string; key: string; value: string; bytesSoFar: number };
+
+export class Outbox implements Worker {
+  readonly #service: string;
+  readonly #eventLog: EventLog;
+  readonly #db: Db;
+  readonly #poller: Worker;
+  readonly #watched: ReturnType<typeof logOutages>;
+  #stopping = false;
+
+  constructor(service: string, eventLog: EventLog, db: Db, log: Log) {
+    this.#service = service;
+    this.#eventLog = eventLog;
+    this.#db = db;
+    this.#watched = logOutages("Relaying the outbox", log);
+    this.#poller = every(POLL_MS, "Polling the outbox", log, async () => {
+      const { rowCount } = await db.execute(sql`
+        select from platform.outbox where service = ${service} order by position limit 1`);
+      if (rowCount) await this.#tryRelay();
+    });
+  }
+
+  /**
+   * The events leave once `tx` commits. Those of one key leave in the order they were added, so transactions
+   * that may race for a key should lock something of it first.
+   */
+  async add<Data>(tx: Queries, topic: Topic<Data>, events: { key: string; data: Data }[]): Promise<void> {
+    if (events.length === 0) return;
+    const rows = sql`
+      select * from unnest(
+        ${sql.param(events.map(({ key }) => key))}::text[],
+        ${sql.param(events.map(({ data }) => JSON.stringify(data)))}::json[]) as given (key, data)`;
+    await tx.execute(this.insert(topic, rows));
+    this.wake(tx);
+  }
+
+  /**
+   * The same as an INSERT, for a `with` clause in the statement that makes the write. `rows` selects `key` and
+   * `data` (JSON), in order. Call `wake` after the statement.
+   */
+  insert<Data>(topic: Topic<Data>, rows: SQL): SQL {
+    return sql`
+      insert into platform.outbox (service, topic, key, value)
+      select ${this.#service}, ${topic.name}, key::text, json_build_object('id', gen_random_uuid(), 'data', data)
+      from (${rows}) as events`;
+  }
+
+  /** Starts the relay as soon as `tx` has committed. NOTIFY could too, but makes all its commits take turns. */
+  wake(tx: Queries): void {
+    afterCommit(tx, () => void this.#tryRelay());
+  }
+
+  /** Resolves once every event that committed before the call is in the log. */
+  readonly catchUp = batched<void, void>(
+    async (callers) => {
+      await this.#watched(async () => {
+        while ((await this.#relaySome()) && !this.#stopping);
+      });
+      return callers;
+    },
+    { maxWeight: Number.POSITIVE_INFINITY, restMs: 5 },
+  );
+
+  /** What one last try leaves behind is for another instance, or the next start. */
+  async stop(): Promise<void> {
+    this.#stopping = true;
+    await Promise.all([this.#poller.stop(), this.#tryRelay()]);
+  }
+
+  #tryRelay(): Promise<void> {
+    return this.catchUp().catch(() => {});
+  }
+
+  /**
+   * Returns whether there may be more. It keeps no cursor: positions commit out of order, and "after the last
+   * one sent" would skip a slow transaction's.
+   */
+  #relaySome(): Promise<boolean> {
+    return transaction(this.#db, async (tx) => {
+      // One relay at a time, or a later event could overtake an earlier one.
+      await lockAll(tx, [`outbox ${this.#service}`]);
+      const { rows } = await tx.execute<Row>(sql`
+        select position, topic, key, value, (before + bytes)::int as "bytesSoFar"
+        from (
+          select *, sum(bytes) over (order by position) - bytes as before
+          from (
+            select *, octet_length(value) as bytes from platform.outbox
+            where service = ${this.#service} order by position limit ${ROWS_AT_ONCE}) as oldest) as weighed
+        where before < ${MAX_BATCH_BYTES} order by position`);
+      const last = rows.at(-1);
+      if (!last) return false;
+
+      await Promise.all(rows.map(({ topic, key, value }) => this.#eventLog.publish(topic, { key, value })));
+      // This commit need not wait for the disk: if it is lost, the events are only sent again.
+      await tx.execute(sql`
+        with sent as (
+          delete from platform.outbox
+          where service = ${this.#service} and position = any(${sql.param(rows.map((row) => row.position))}))
+        select set_config('synchronous_commit', 'off', true)`);
+      return rows.length === ROWS_AT_ONCE || last.bytesSoFar >= MAX_BATCH_BYTES;
+    });
+  }
+}
