@@ -1,6 +1,7 @@
 // The `casebook` command: its words, and nothing else. Each command is loaded when it is called.
 import { InvalidArgumentError, Option, program } from "commander";
 import { Home } from "./home.ts";
+import { STUDIES } from "./studies.ts";
 import { fail, progress } from "./terminal.ts";
 
 const MAX_INSTANCES = 16;
@@ -156,6 +157,16 @@ program
   .action(async (study, options) =>
     (await import("./commands/estimate.ts")).estimate(study, options.assume ?? {}, options),
   );
+
+for (const [name, { commands }] of Object.entries(STUDIES)) {
+  if (!commands) continue;
+  const command = program.command(name).description(commands.description);
+  const stack = async () => {
+    const { accessTo, findStack } = await client();
+    return accessTo(await findStack(home));
+  };
+  if (process.argv.includes(name)) (await commands.add())(command, { stack, progress });
+}
 
 // For the Docker image, which has no launcher to do these.
 program

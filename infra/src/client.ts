@@ -1,9 +1,10 @@
 // The running stack, as the commands that use it see it: where it is, and what its operator can do.
-import { api as accounts } from "@casebook/accounts/api";
+import { api as accounts, MAX_USERS_AT_ONCE, OPERATOR_HANDLE, type User } from "@casebook/accounts/api";
 import { type Client, connect } from "@casebook/platform/api";
 import { openDb } from "@casebook/platform/db";
 import { Fixable, until } from "@casebook/platform/flow";
 import { operatorToken } from "@casebook/platform/identity";
+import type { Access } from "@casebook/platform/lab";
 import { catchUpRoute, httpOrigin, Instances, readSettings, serverUrls } from "@casebook/platform/service";
 import { z } from "zod";
 import type { Home } from "./home.ts";
@@ -60,6 +61,26 @@ const asOperator = async ({ status, secret }: Stack) => connect(status.url, awai
 export async function signIn(stack: Stack, handle: string, { operator = false, bearer = "" } = {}) {
   const call = bearer ? connect(stack.status.url, bearer) : await asOperator(stack);
   return call(accounts.issueToken, { body: { handle, operator, device: "casebook command" } });
+}
+
+export async function accessTo(stack: Stack): Promise<Access> {
+  const { url } = stack.status;
+  const token = process.env.CASEBOOK_TOKEN || (await signIn(stack, OPERATOR_HANDLE, { operator: true })).token;
+  const call = connect(url, token);
+  return {
+    url,
+    token,
+    call,
+    signIn: (handle) => signIn(stack, handle, { bearer: token }),
+    async users(handles) {
+      const users: User[] = [];
+      for (let from = 0; from < handles.length; from += MAX_USERS_AT_ONCE) {
+        const body = { handles: handles.slice(from, from + MAX_USERS_AT_ONCE) };
+        users.push(...(await call(accounts.createUsers, { body })).items);
+      }
+      return users;
+    },
+  };
 }
 
 export async function signInLink(stack: Stack): Promise<string> {

@@ -1,6 +1,6 @@
 // The one list of services and studies. Parts are imported when needed, so a process loads only its own.
 import { Fixable } from "@casebook/platform/flow";
-import type { Load, Study } from "@casebook/platform/lab";
+import type { Commands, Load, Study } from "@casebook/platform/lab";
 import type { Service } from "@casebook/platform/service";
 
 export const ROOT = new URL("../../", import.meta.url);
@@ -20,6 +20,8 @@ interface Listing {
   service: string;
   parts(): Promise<Study>;
   load(): Promise<Load>;
+  /** What `casebook STUDY …` does, if anything. */
+  commands?: { description: string; add(): Promise<Commands> };
 }
 
 export const STUDIES: Record<string, Listing> = {

@@ -12,6 +12,7 @@ import {
 import { cp } from "node:fs/promises";
 import { createServer } from "node:net";
 import { basename, delimiter, join } from "node:path";
+import { SERVICES } from "@casebook/infra/studies";
 import { connect } from "@casebook/platform/api";
 import { until } from "@casebook/platform/flow";
 import { findProgram, freePort, PROGRAMS, Scratch, scratchDirectory } from "@casebook/platform/servers";
@@ -41,7 +42,7 @@ function foreground(casebook, args, settings) {
 test("a mistake gets one sentence that names the fix, and leaves nothing running", async () => {
   const { casebook, env, processes } = await privateStack(afterTest);
   expect(await lastLineOf(casebook(["up", "shortner"]))).toBe(
-    'There is no service "shortner": choose from accounts, gateway, shortener.',
+    `There is no service "shortner": choose from ${Object.keys(SERVICES).join(", ")}.`,
   );
   expect(await lastLineOf(casebook(["up"], { CASEBOOK_PORT: "eighty" }))).toBe(
     "CASEBOOK_PORT must be a port number from 1 to 65535.",
@@ -133,7 +134,7 @@ test("--watch restarts an edited service, and survives an edit that does not com
   }
 
   const { casebook, status, token, url } = await privateStack(afterTest, copy);
-  const up = foreground(casebook, ["--watch", "--events", "redis"]);
+  const up = foreground(casebook, ["shortener", "--watch", "--events", "redis"]);
   await up.says(/Ready in/);
   const before = await status();
   const file = join(copy, "services/shortener/src/links.ts");

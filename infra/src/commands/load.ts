@@ -10,7 +10,7 @@ import { claimLines } from "@casebook/platform/lab";
 import { findProgram, PROGRAMS, scratchDirectory } from "@casebook/platform/servers";
 import { build } from "esbuild";
 import { execa } from "execa";
-import { catchUp, findStack, signIn } from "../client.ts";
+import { accessTo, catchUp, findStack, signIn } from "../client.ts";
 import type { Home } from "../home.ts";
 import { choose, STUDIES } from "../studies.ts";
 import { progress, tidily } from "../terminal.ts";
@@ -36,7 +36,7 @@ async function loadStudy(home: Home, name: string, options: Options, defer: Defe
     throw new Fixable(`${study.service} is not running: restart with "casebook up ${study.service}".`);
   }
   const k6 = await findProgram(PROGRAMS.k6, { yes: options.yes, progress });
-  const { script, audit, rate: usualRate } = await study.load();
+  const { script, prepare, audit, rate: usualRate } = await study.load();
   const rate = options.rate ?? usualRate;
 
   const directory = scratchDirectory(defer);
@@ -54,6 +54,11 @@ async function loadStudy(home: Home, name: string, options: Options, defer: Defe
     bearer: process.env.CASEBOOK_TOKEN,
   });
 
+  if (prepare) progress(`Preparing ${name}`);
+  const prepared = (await prepare?.(await accessTo(stack), { rate, seconds: options.duration })) ?? {};
+  writeFileSync(join(directory, "prepared"), JSON.stringify(prepared), { mode: 0o600 });
+  if (prepare) await catchUp(stack.status.services, stack.secret);
+
   progress(`Loading ${name} with ${rate} iterations a second for ${options.duration} s`);
   // An empty address keeps k6 from opening its own API port.
   const traffic = await execa(
@@ -64,6 +69,7 @@ async function loadStudy(home: Home, name: string, options: Options, defer: Defe
         K6_NO_USAGE_REPORT: "true",
         GATEWAY: stack.status.url,
         TOKEN: token,
+        PREPARED: join(directory, "prepared"),
         RATE: String(rate),
         SECONDS: String(options.duration),
       },
@@ -76,7 +82,7 @@ async function loadStudy(home: Home, name: string, options: Options, defer: Defe
   await catchUp((await findStack(home)).status.services, stack.secret);
   const db = openDb(stack.status.backing.postgres, { statement_timeout: 0, query_timeout: 0 });
   defer(() => db.$client.end());
-  const { summary, claims } = await audit(db, user.id, jsonLines(ledger));
+  const { summary, claims } = await audit(db, user.id, jsonLines(ledger), prepared);
   console.log(`${summary}\n${claimLines(claims)}`);
   return !traffic.failed && claims.every((claim) => claim.holds);
 }

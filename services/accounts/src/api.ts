@@ -21,6 +21,8 @@ export type Session = z.infer<typeof session>;
 /** The user that the person who runs the stack acts as. No one can sign up under it. */
 export const OPERATOR_HANDLE = "operator";
 
+export const MAX_USERS_AT_ONCE = 1000;
+
 export const api = {
   signUp: route({
     method: "post",
@@ -82,6 +84,16 @@ export const api = {
     body: z.strictObject({ handle, device: deviceName, operator: z.boolean().default(false) }),
     status: 201,
     response: session,
+  }),
+  createUsers: route({
+    method: "post",
+    path: "/operator/users",
+    summary: "Find users by handle, in order, creating those who are new without a password",
+    access: "operator",
+    body: z.strictObject({
+      handles: z.array(handle).max(MAX_USERS_AT_ONCE, `must be at most ${MAX_USERS_AT_ONCE}`),
+    }),
+    response: z.object({ items: z.array(user) }),
   }),
   createSignInLink: route({
     method: "post",

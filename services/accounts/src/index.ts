@@ -17,10 +17,10 @@ export const accounts = defineService({
     ACCOUNTS_CONCURRENT_HASHES: count.default(2),
     ACCOUNTS_WAITING_HASHES: count.default(32),
   }),
-  async start({ config, db, log, secret, forwarding }) {
+  async start({ config, db, log, secret, forwarding, users: directory }) {
     const ids = await IdLease.take(db, log, "accounts");
     const hashing = hashingQueue(config.ACCOUNTS_CONCURRENT_HASHES, config.ACCOUNTS_WAITING_HASHES);
-    const users = new Users(db, ids, hashing, new Throttle(db, secret));
+    const users = new Users(db, directory, ids, hashing, new Throttle(db, secret));
     const devices = new Devices(db, ids, secret);
     return {
       routes: routes(users, devices, db, forwarding),

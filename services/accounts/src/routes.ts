@@ -27,6 +27,8 @@ export const routes = (users: Users, devices: Devices, db: Db, forwarding: Forwa
     devices.signIn(await users.findOrCreate(body.handle), body.device, body.operator),
   ),
 
+  handle(api.createUsers, async ({ body }) => ({ items: await users.findOrCreateAll(body.handles) })),
+
   handle(api.createSignInLink, async () => ({
     path: api.useSignInLink.path.replace(":code", await createSignInCode(db)),
   })),

@@ -1,7 +1,8 @@
 // Users and their passwords. A handle keeps the case it was typed in, and a unique index on its lower case
 // has the last word on who gets it.
 import { invalid, Problem } from "@casebook/platform/api";
-import type { Db, IdLease } from "@casebook/platform/db";
+import { type Db, type IdLease, transaction } from "@casebook/platform/db";
+import { type Users as Directory, enrol } from "@casebook/platform/identity";
 import { eq, sql } from "drizzle-orm";
 import { OPERATOR_HANDLE, type User } from "./api.ts";
 import { type HashingQueue, hashPassword, matches } from "./passwords.ts";
@@ -12,23 +13,25 @@ const present = ({ id, handle }: typeof users.$inferSelect): User => ({ id: Stri
 
 export class Users {
   readonly #db: Db;
+  readonly #directory: Directory;
   readonly #ids: IdLease;
   readonly #hashing: HashingQueue;
   readonly #throttle: Throttle;
 
-  constructor(db: Db, ids: IdLease, hashing: HashingQueue, throttle: Throttle) {
+  constructor(db: Db, directory: Directory, ids: IdLease, hashing: HashingQueue, throttle: Throttle) {
     this.#db = db;
+    this.#directory = directory;
     this.#ids = ids;
     this.#hashing = hashing;
     this.#throttle = throttle;
   }
 
   async signUp(handle: string, password: string): Promise<User> {
-    const row =
-      (await this.isAvailable(handle)) &&
-      (await this.#insert(handle, await this.#hashing(() => hashPassword(password))));
-    if (!row) throw invalid("handle", "is taken", 409);
-    return present(row);
+    const [user] = (await this.isAvailable(handle))
+      ? await this.#insert([handle], await this.#hashing(() => hashPassword(password)))
+      : [];
+    if (!user) throw invalid("handle", "is taken", 409);
+    return user;
   }
 
   /** An unknown handle is refused sooner than a wrong password. That leaks nothing: availability is public. */
@@ -43,9 +46,17 @@ export class Users {
   }
 
   async findOrCreate(handle: string): Promise<User> {
-    const row = (await this.#insert(handle, null)) ?? (await this.#byHandle(handle));
-    if (!row) throw new Error("A handle is neither free nor taken");
-    return present(row);
+    const [user] = await this.findOrCreateAll([handle]);
+    if (!user) throw new Error("A handle is neither free nor taken");
+    return user;
+  }
+
+  async findOrCreateAll(handles: string[]): Promise<User[]> {
+    if (handles.length === 0) return [];
+    // Sorted, so that two overlapping calls cannot deadlock.
+    await this.#insert(handles.toSorted((a, b) => a.toLowerCase().localeCompare(b.toLowerCase())), null);
+    const found = await this.#directory.byHandle(handles);
+    return handles.flatMap((handle) => found.get(handle) ?? []);
   }
 
   async byId(id: string): Promise<User> {
@@ -66,13 +77,13 @@ export class Users {
     return row;
   }
 
-  async #insert(handle: string, passwordHash: string | null) {
-    const id = await this.#ids.next();
-    const [row] = await this.#db
-      .insert(users)
-      .values({ id, handle, passwordHash })
-      .onConflictDoNothing()
-      .returning();
-    return row;
+  async #insert(handles: string[], passwordHash: string | null): Promise<User[]> {
+    const rows: (typeof users.$inferInsert)[] = [];
+    for (const handle of handles) rows.push({ id: await this.#ids.next(), handle, passwordHash });
+    return transaction(this.#db, async (tx) => {
+      const added = (await tx.insert(users).values(rows).onConflictDoNothing().returning()).map(present);
+      await enrol(tx, added);
+      return added;
+    });
   }
 }

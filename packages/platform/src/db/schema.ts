@@ -12,8 +12,10 @@ import {
   primaryKey,
   text,
   timestamp,
+  uniqueIndex,
   uuid,
 } from "drizzle-orm/pg-core";
+import type { AccessRule } from "../api/index.ts";
 
 export const platform = pgSchema("platform");
 
@@ -56,6 +58,25 @@ export const journal = platform.table(
 
 /** One row: the newest transaction whose changes have been trimmed from the journal. */
 export const journalHorizon = platform.table("journal_horizon", { xid: transactionId().notNull() });
+
+export const users = platform.table(
+  "users",
+  { id: bigint({ mode: "bigint" }).primaryKey(), handle: text().notNull() },
+  (table) => [uniqueIndex("users_handle").on(sql`lower(${table.handle})`)],
+);
+
+export const apiKeys = platform.table(
+  "api_keys",
+  {
+    id: bigint({ mode: "bigint" }).primaryKey(),
+    userId: bigint("user_id", { mode: "bigint" }).notNull(),
+    name: text().notNull(),
+    hash: text().notNull().unique("api_keys_hash"),
+    rules: json().$type<AccessRule[]>().notNull(),
+    createdAt: moment("created_at").defaultNow(),
+  },
+  (table) => [index("api_keys_of_user").on(table.userId, table.id)],
+);
 
 export const revocations = platform.table(
   "revocations",

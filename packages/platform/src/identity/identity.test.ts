@@ -3,7 +3,8 @@ import { expect, test } from "vitest";
 import { openDb } from "../db/index.ts";
 import { until } from "../flow/index.ts";
 import { afterTest, faultyLink, log, sandbox, skip } from "../testing/index.ts";
-import { Identity, revoke } from "./identity.ts";
+import { Identity } from "./identity.ts";
+import { revoke } from "./revocations.ts";
 import { signToken } from "./tokens.ts";
 
 const { db, env, token } = await sandbox();
@@ -13,8 +14,9 @@ function instance(on = db) {
   afterTest(() => identity.stop());
   return identity;
 }
+const requestWith = (token) => ({ headers: { authorization: token && `Bearer ${token}` } });
 const statusOf = (identity, token) =>
-  identity.authenticate(token && `Bearer ${token}`).then(
+  identity.authenticate(requestWith(token)).then(
     () => 200,
     (problem) => problem.status,
   );
@@ -43,7 +45,7 @@ test("a token that was accepted still expires", async () => {
 
 test("a sign-out reaches running instances unprompted, and later ones at their start", async () => {
   const [running, mine, other] = [instance(), await token(), await token()];
-  const { deviceId, expiresAtMs } = await running.authenticate(`Bearer ${mine}`);
+  const { deviceId, expiresAtMs } = await running.authenticate(requestWith(mine));
   await revoke(db, deviceId, new Date(expiresAtMs));
   await until("the sign-out to arrive", async () => (await statusOf(running, mine)) === 401, 5000);
   expect([await statusOf(instance(), mine), await statusOf(running, other)]).toEqual([401, 200]);

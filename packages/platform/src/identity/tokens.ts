@@ -8,6 +8,8 @@ export interface Caller {
   deviceId: string;
   operator: boolean;
   expiresAtMs: number;
+  /** Set when an application calls in the user's name, with an API key. The key is then also the device. */
+  keyId?: string;
 }
 
 const claims = z.object({ sub: z.string(), jti: z.string(), operator: z.boolean(), exp: z.number() });

@@ -1,5 +1,6 @@
 // What every load script shares. This file runs inside k6, not Node. A script notes each write and how it
 // ended in a ledger, which the study's audit then compares with what is stored.
+import { SharedArray } from "k6/data";
 import http, { type RefinedResponse } from "k6/http";
 import { Counter } from "k6/metrics";
 import type { Options } from "k6/options";
@@ -45,12 +46,16 @@ export function arrivals(shares: Record<string, number>): Options {
 
 http.setResponseCallback(http.expectedStatuses({ min: 200, max: 428 }));
 
+/** A list that the load's `prepare` made. Call it at the top of the script; all virtual users share one copy. */
+export const prepared = <Item>(name: string): readonly Item[] =>
+  new SharedArray(name, (): Item[] => JSON.parse(open(String(__ENV.PREPARED)))[name]);
+
 export const visit = (url: string, headers: Record<string, string> = {}): Response =>
   http.get(url, { headers, timeout: "10s" });
 
-export const call = (method: string, path: string, body?: object): Response =>
+export const call = (method: string, path: string, body?: object, token = __ENV.TOKEN): Response =>
   http.request(method, `${__ENV.GATEWAY}${path}`, body ? JSON.stringify(body) : null, {
-    headers: { authorization: `Bearer ${__ENV.TOKEN}`, "content-type": "application/json" },
+    headers: { authorization: `Bearer ${token}`, "content-type": "application/json" },
     timeout: "10s",
   });
 

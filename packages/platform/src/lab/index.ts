@@ -10,5 +10,5 @@ export {
   type Setup,
 } from "./experiment.ts";
 export { claimLines, recordFigures, table } from "./report.ts";
-export type { Load, Seed, Study } from "./study.ts";
+export type { Access, Commands, Load, Prepared, Seed, Study } from "./study.ts";
 export { concurrently, seededRandom, zipf } from "./traffic.ts";

@@ -42,7 +42,9 @@ export function createApp({
   isReady,
   catchUp,
 }: Options): Express {
-  const app = express().disable("x-powered-by").disable("etag").use(timeRequests(metrics));
+  // Routes match in one case only, as access rules do.
+  const app = express().disable("x-powered-by").disable("etag").enable("case sensitive routing");
+  app.use(timeRequests(metrics));
   for (const endpoint of [...routes, handle(catchUpRoute, catchUp)]) {
     app[endpoint.route.method](endpoint.route.path, serve(endpoint, identity));
   }

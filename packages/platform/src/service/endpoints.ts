@@ -6,7 +6,7 @@ import type { z } from "zod";
 import { invalid, Problem, type Route } from "../api/index.ts";
 import { absent } from "../api/route.ts";
 import type { Idempotency } from "../db/index.ts";
-import type { Caller, Identity } from "../identity/index.ts";
+import { type Caller, type Identity, offersKey } from "../identity/index.ts";
 
 const MAX_BODY_KB = 64;
 
@@ -37,8 +37,8 @@ export function handle<R extends Route>(
 export function serve({ route, run }: Endpoint, identity: Identity) {
   return async (req: Request, res: Response) => {
     const began = performance.now();
-    const caller =
-      route.access === "public" ? undefined : await identity.authenticate(req.headers.authorization);
+    // A key's rules hold on public routes too.
+    const caller = route.access !== "public" || offersKey(req) ? await identity.authenticate(req) : undefined;
     if (route.access === "operator" && !caller?.operator)
       throw new Problem(403, "Only an operator may do this.");
 

@@ -3,20 +3,38 @@ import { once } from "node:events";
 import { createServer, IncomingMessage, type RequestListener, type Server, ServerResponse } from "node:http";
 import type { Express } from "express";
 import { Fixable } from "../flow/index.ts";
+import { normalizeUrl } from "../identity/index.ts";
 
 const DRAIN_TIMEOUT_MS = 8000;
+
+/** Returns whether it has taken the request. It must not throw. */
+export type Intercept = (req: IncomingMessage, res: ServerResponse) => boolean;
 
 /**
  * Express swaps the prototype of every request and response for its own, which defeats V8's optimizations
  * and costs most of its throughput. Objects that are born with those prototypes need no swap.
  */
-export function serverFor(app: Express): Server {
-  class Request extends IncomingMessage {}
+export function serverFor(app: Express, intercept?: Intercept): Server {
+  class Request extends IncomingMessage {
+    declare offersUpgrade: boolean;
+    // Node takes any offer of an upgrade away from the app. That of HTTP/2, which curl and Java make, should
+    // get an ordinary answer.
+    get upgrade() {
+      return this.offersUpgrade && this.headers.upgrade?.toLowerCase() === "websocket";
+    }
+    set upgrade(offered) {
+      this.offersUpgrade = offered;
+    }
+  }
   class Response<R extends IncomingMessage> extends ServerResponse<R> {}
   Object.setPrototypeOf(Request.prototype, app.request);
   Object.setPrototypeOf(Response.prototype, app.response);
   Object.assign(app, { request: Request.prototype, response: Response.prototype });
-  return createServer({ IncomingMessage: Request, ServerResponse: Response }, inTurns(app));
+  const listener: RequestListener = (req, res) => {
+    req.url = normalizeUrl(req.url);
+    if (!intercept?.(req, res)) app(req, res);
+  };
+  return createServer({ IncomingMessage: Request, ServerResponse: Response }, inTurns(listener));
 }
 
 /** Returns the port, which the system picks if given 0. */

@@ -1,5 +1,5 @@
 // Starts a service from its settings, in a process of its own or inside a test. It stops in the order that
-// loses nothing: unready, drain HTTP, workers, clients.
+// loses nothing: unready, hand over, drain HTTP, workers, clients.
 import { createServer, type RequestListener } from "node:http";
 import { hostname } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -9,15 +9,16 @@ import type { z } from "zod";
 import { type Db, migrate, openDb, sweep } from "../db/index.ts";
 import { Events, openEventLog } from "../events/index.ts";
 import { createLog, type Defer, Fixable, type Log, Teardown, type Worker } from "../flow/index.ts";
-import { Identity } from "../identity/index.ts";
+import { Identity, Users } from "../identity/index.ts";
 import type { Redis } from "../redis/index.ts";
 import { Forwarding } from "./address.ts";
 import { createApp } from "./app.ts";
 import type { Endpoint } from "./endpoints.ts";
-import { drain, inTurns, listen, serverFor, stopKeepingAlive } from "./http.ts";
+import { drain, type Intercept, inTurns, listen, serverFor, stopKeepingAlive } from "./http.ts";
 import { Instances } from "./instances.ts";
 import { openMetrics, type Registry } from "./metrics.ts";
 import { readSettings, serviceSettings } from "./settings.ts";
+import { acceptUpgrades, type Upgrade } from "./upgrades.ts";
 
 interface Context<Config> {
   config: Config;
@@ -25,6 +26,8 @@ interface Context<Config> {
   log: Log;
   metrics: Registry;
   db: Db;
+  identity: Identity;
+  users: Users;
   instances: Instances;
   forwarding: Forwarding;
   /** These open a client, which is closed when the service stops. */
@@ -36,6 +39,12 @@ interface Parts {
   routes: Endpoint[];
   /** Plain Express, for what is not JSON in and JSON out. It gets the requests that no route took. */
   fallback?: RequestHandler;
+  /** Sees each request before Express does, for a path so hot that routing would be much of its cost. */
+  intercept?: Intercept;
+  /** Takes WebSocket handshakes, on any path. */
+  upgrade?: Upgrade;
+  /** Ends sockets and long polls, once the gateways have stopped sending new ones. Then HTTP drains. */
+  handOver?(): Promise<void>;
   /** A second port, served without Express. */
   secondOrigin?: { port: number; listener: RequestListener };
   /** Caught up and stopped in this order. */
@@ -94,6 +103,8 @@ async function assemble<Config>(service: Service<Config>, env: NodeJS.ProcessEnv
     log,
     metrics,
     db,
+    identity,
+    users: new Users(db),
     instances,
     forwarding: new Forwarding(secret),
     async openRedis() {
@@ -129,9 +140,15 @@ async function assemble<Config>(service: Service<Config>, env: NodeJS.ProcessEnv
     isReady: () => ready,
   });
 
-  const main = serverFor(app);
+  const main = serverFor(app, parts.intercept);
   const servers = [main];
   defer(() => Promise.all(servers.map(drain)));
+  const upgrades = parts.upgrade && acceptUpgrades(main, parts.upgrade, log);
+  defer(() => upgrades?.closeAll());
+  defer(() => {
+    upgrades?.refuseNew();
+    return parts.handOver?.();
+  });
   const port = await listen(main, host, settings.CASEBOOK_LISTEN_PORT ?? 0);
   if (parts.secondOrigin) {
     const second = createServer(inTurns(parts.secondOrigin.listener));

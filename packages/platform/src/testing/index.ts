@@ -4,7 +4,7 @@ import { randomBytes, randomInt } from "node:crypto";
 import { afterAll, inject, onTestFinished, vi } from "vitest";
 import { migrate, openDb } from "../db/index.ts";
 import { createLog, type Defer, Teardown } from "../flow/index.ts";
-import { signToken } from "../identity/index.ts";
+import { enrol, signToken } from "../identity/index.ts";
 import { openRedis } from "../redis/index.ts";
 import { type Service, startService } from "../service/index.ts";
 
@@ -15,6 +15,8 @@ declare module "vitest" {
 }
 
 export const log = createLog("test", "error");
+
+const randomId = () => String(randomInt(1, 2 ** 47));
 
 /** Undoes a step when the current test ends. */
 export const afterTest: Defer = (step) => onTestFinished(async () => void (await step()), 60_000);
@@ -48,6 +50,10 @@ export async function sandbox(defer = afterSuite()) {
   /** This sandbox's keys, as its client names them. */
   const redisKeys = async () => (await redis.keys(`${name}:*`)).map((key) => key.slice(name.length + 1));
 
+  /** A token of a new device, and of a new user unless one is named. */
+  const token = ({ userId = randomId(), operator = false, expiresAtMs = Date.now() + 3_600_000 } = {}) =>
+    signToken(env.CASEBOOK_SECRET, { userId, deviceId: randomId(), operator, expiresAtMs });
+
   return {
     redisKeys,
     flushRedis: async () => Promise.all((await redisKeys()).map((key) => redis.del(key))),
@@ -61,10 +67,12 @@ export async function sandbox(defer = afterSuite()) {
       defer(running.stop);
       return running;
     },
-    /** A token of a new user. */
-    token({ operator = false, expiresAtMs = Date.now() + 3_600_000 } = {}) {
-      const id = String(randomInt(1, 2 ** 47));
-      return signToken(env.CASEBOOK_SECRET, { userId: id, deviceId: id, operator, expiresAtMs });
+    token,
+    /** A new user whom services can look up. */
+    async user(handle = `user${randomId()}`) {
+      const id = randomId();
+      await enrol(db, [{ id, handle }]);
+      return { id, handle, token: await token({ userId: id }) };
     },
   };
 }

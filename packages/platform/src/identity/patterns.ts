@@ -1,0 +1,63 @@
+// Finds the rules that name a request. Exact, prefix and wildcard patterns share one trie of segments, which is
+// walked along every matching branch at once. Nothing backtracks, so a match costs at most segments × nodes.
+import { segmentsOf } from "./paths.ts";
+
+interface Pattern {
+  path: string;
+  methods?: readonly string[];
+}
+
+class Node<Rule> {
+  readonly named = new Map<string, Node<Rule>>();
+  /** Where `*` and `**` lead. */
+  one: Node<Rule> | undefined;
+  many: Node<Rule> | undefined;
+  /** A node reached by `**` may take any further segment and stay where it is. */
+  loops = false;
+  readonly rules: Rule[] = [];
+
+  grow(segment: string): Node<Rule> {
+    if (segment === "*") return (this.one ??= new Node());
+    if (segment === "**") return (this.many ??= Object.assign(new Node<Rule>(), { loops: true }));
+    const child = this.named.get(segment) ?? new Node();
+    this.named.set(segment, child);
+    return child;
+  }
+}
+
+/** `**` may also match nothing, so to be at a node is to be past the `**` that follow it too. */
+function enter<Rule>(reached: Set<Node<Rule>>, from: Node<Rule> | undefined): Set<Node<Rule>> {
+  for (let node = from; node && !reached.has(node); node = node.many) reached.add(node);
+  return reached;
+}
+
+export class Patterns<Rule extends Pattern> {
+  readonly #root = new Node<Rule>();
+
+  constructor(rules: readonly Rule[]) {
+    for (const rule of rules)
+      segmentsOf(rule.path)
+        .reduce((node, segment) => node.grow(segment), this.#root)
+        .rules.push(rule);
+  }
+
+  /** `url` is in normal form. */
+  matching(method = "GET", url = "/"): Rule[] {
+    let reached = enter(new Set(), this.#root);
+    for (const segment of segmentsOf(url)) {
+      const next = new Set<Node<Rule>>();
+      for (const node of reached) {
+        if (node.loops) enter(next, node);
+        enter(next, node.one);
+        enter(next, node.named.get(segment));
+      }
+      reached = next;
+    }
+
+    const asked = method === "HEAD" ? "GET" : method;
+    const found: Rule[] = [];
+    for (const node of reached)
+      for (const rule of node.rules) if (rule.methods?.includes(asked) ?? true) found.push(rule);
+    return found;
+  }
+}
