@@ -65,7 +65,8 @@ export async function signIn(stack: Stack, handle: string, { operator = false, b
 
 export async function accessTo(stack: Stack): Promise<Access> {
   const { url } = stack.status;
-  const token = process.env.CASEBOOK_TOKEN || (await signIn(stack, OPERATOR_HANDLE, { operator: true })).token;
+  const token =
+    process.env.CASEBOOK_TOKEN || (await signIn(stack, OPERATOR_HANDLE, { operator: true })).token;
   const call = connect(url, token);
   return {
     url,

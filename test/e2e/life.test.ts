@@ -3,6 +3,7 @@ import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { api as accounts } from "@casebook/accounts/api";
+import { SERVICES } from "@casebook/infra/studies";
 import { connect } from "@casebook/platform/api";
 import { until } from "@casebook/platform/flow";
 import { afterSuite, statusOf } from "@casebook/platform/testing";
@@ -52,11 +53,9 @@ test("the first start runs on Kafka, with demo data, private secrets and a link 
     backing: { kafka: expect.stringMatching(/^127\.0\.0\.1:/) },
   });
   expect(now.services.map(({ name, ready }) => `${name} ${ready}`)).toEqual([
-    "accounts true",
-    "accounts true",
-    "gateway true",
-    "shortener true",
-    "shortener true",
+    ...Object.keys(SERVICES).flatMap((name) =>
+      Array(["accounts", "shortener"].includes(name) ? 2 : 1).fill(`${name} true`),
+    ),
   ]);
   for (const secret of ["postgres", "redis", "tokens"])
     expect(statSync(join(home, "secrets", secret)).mode & 0o077).toBe(0);

@@ -54,7 +54,10 @@ export class Users {
   async findOrCreateAll(handles: string[]): Promise<User[]> {
     if (handles.length === 0) return [];
     // Sorted, so that two overlapping calls cannot deadlock.
-    await this.#insert(handles.toSorted((a, b) => a.toLowerCase().localeCompare(b.toLowerCase())), null);
+    await this.#insert(
+      handles.toSorted((a, b) => a.toLowerCase().localeCompare(b.toLowerCase())),
+      null,
+    );
     const found = await this.#directory.byHandle(handles);
     return handles.flatMap((handle) => found.get(handle) ?? []);
   }

@@ -87,7 +87,10 @@ export class Identity implements Worker {
   #check({ expiresAtMs, deviceId, keyId }: Caller): void {
     if (expiresAtMs <= Date.now()) throw new Problem(401, "The token has expired: sign in again.");
     if (!this.#revocations.has(deviceId)) return;
-    throw new Problem(401, keyId ? "This API key was deleted." : "This device was signed out: sign in again.");
+    throw new Problem(
+      401,
+      keyId ? "This API key was deleted." : "This device was signed out: sign in again.",
+    );
   }
 
   async #verify(credential: string): Promise<Verified> {

@@ -1,6 +1,6 @@
 // Paths, as rules see them. Every server rewrites a request's URL to its normal form before anything reads it,
 // so a rule and a route cannot be shown two different paths.
-import { unescape } from "node:querystring";
+import querystring from "node:querystring";
 
 /** Anything but plain segments, each with one slash before it, and then any query. */
 const MAY_NOT_BE_NORMAL = /^[^/]|^[^?]*?(?:[^\w/~.:@+,=?-]|\/[/.])|#/;
@@ -24,5 +24,5 @@ export function normalizeUrl(url = "/"): string {
 export function segmentsOf(url: string): string[] {
   const query = url.indexOf("?");
   const segments = (query < 0 ? url : url.slice(0, query)).split("/").filter(Boolean);
-  return url.includes("%") ? segments.map((segment) => unescape(segment)) : segments;
+  return url.includes("%") ? segments.map((segment) => querystring.unescape(segment)) : segments;
 }

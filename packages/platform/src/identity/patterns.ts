@@ -9,18 +9,21 @@ interface Pattern {
 
 class Node<Rule> {
   readonly named = new Map<string, Node<Rule>>();
+  readonly rules: Rule[] = [];
   /** Where `*` and `**` lead. */
   one: Node<Rule> | undefined;
   many: Node<Rule> | undefined;
   /** A node reached by `**` may take any further segment and stay where it is. */
   loops = false;
-  readonly rules: Rule[] = [];
 
   grow(segment: string): Node<Rule> {
-    if (segment === "*") return (this.one ??= new Node());
-    if (segment === "**") return (this.many ??= Object.assign(new Node<Rule>(), { loops: true }));
-    const child = this.named.get(segment) ?? new Node();
-    this.named.set(segment, child);
+    const known = segment === "*" ? this.one : segment === "**" ? this.many : this.named.get(segment);
+    if (known) return known;
+    const child = new Node<Rule>();
+    child.loops = segment === "**";
+    if (segment === "*") this.one = child;
+    else if (child.loops) this.many = child;
+    else this.named.set(segment, child);
     return child;
   }
 }
@@ -43,7 +46,7 @@ export class Patterns<Rule extends Pattern> {
 
   /** `url` is in normal form. */
   matching(method = "GET", url = "/"): Rule[] {
-    let reached = enter(new Set(), this.#root);
+    let reached = enter(new Set<Node<Rule>>(), this.#root);
     for (const segment of segmentsOf(url)) {
       const next = new Set<Node<Rule>>();
       for (const node of reached) {
