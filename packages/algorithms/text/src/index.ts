@@ -1,0 +1,2 @@
+export { fold, tidy } from "./fold.ts";
+export { byCodePoint } from "./order.ts";

@@ -1,0 +1,3 @@
+export { type Phrase, PhraseList, type Phrases } from "./phrases.ts";
+export { cutByWeight, Shards } from "./shards.ts";
+export { byRank, TOP, Trie } from "./trie.ts";
