@@ -10,6 +10,7 @@ x-casebook: &casebook
 x-settings: &settings
   KAFKA_BROKERS: kafka:9092
   CASEBOOK_URL: http://127.0.0.1:${CASEBOOK_PORT:-8080}
+  CASEBOOK_BLOBS: /var/lib/casebook/blobs
   CASEBOOK_LISTEN_HOST: 0.0.0.0
   CASEBOOK_LISTEN_PORT: ${CASEBOOK_PORT:-8080}
   GATEWAY_SHORT_PORT: ${CASEBOOK_SHORT_PORT:-8081}

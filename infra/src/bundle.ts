@@ -4,8 +4,15 @@ import { readFile } from "node:fs/promises";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { Fixable } from "@casebook/platform/flow";
 import { build, type Message, type Plugin } from "esbuild";
+import { ROOT } from "./studies.ts";
 
-/** A service finds its migrations by `import.meta.url`, which must go on naming the source file. */
+const TASKS = "services/*/src/*.task.ts";
+const URLS = /new URL\("([\w-]+\.task)\.ts", import\.meta\.url\)|import\.meta\.url/g;
+
+/**
+ * A service finds its migrations by `import.meta.url`, which must go on naming the source file. The URL of a task
+ * is the exception: it names the task's own file in the bundle.
+ */
 const keepSourceUrls: Plugin = {
   name: "keep-source-urls",
   setup(bundler) {
@@ -13,7 +20,9 @@ const keepSourceUrls: Plugin = {
       const source = await readFile(path, "utf8");
       return {
         loader: "ts",
-        contents: source.replaceAll("import.meta.url", JSON.stringify(pathToFileURL(path))),
+        contents: source.replace(URLS, (_, task) =>
+          task ? `new URL("${task}.mjs", import.meta.url)` : JSON.stringify(pathToFileURL(path)),
+        ),
       };
     });
   },
@@ -27,7 +36,9 @@ export const SERVE_ENV = { MALLOC_ARENA_MAX: "1" };
 /** Source maps put the real files in stack traces, and cost each process some memory. */
 export async function bundleServices(directory: string, sourcemap = false): Promise<void> {
   await build({
-    entryPoints: [fileURLToPath(new URL("serve.ts", import.meta.url))],
+    absWorkingDir: fileURLToPath(ROOT),
+    entryPoints: ["infra/src/serve.ts", TASKS],
+    entryNames: "[name]",
     outdir: directory,
     outExtension: { ".js": ".mjs" },
     bundle: true,

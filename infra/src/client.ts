@@ -116,7 +116,9 @@ export async function seed(
 ): Promise<void> {
   const clients = new Map<string, Client>();
   async function as(handle: string): Promise<Client> {
-    const client = clients.get(handle) ?? connect(stack.status.url, (await signIn(stack, handle)).token);
+    const operator = handle === OPERATOR_HANDLE;
+    const client =
+      clients.get(handle) ?? connect(stack.status.url, (await signIn(stack, handle, { operator })).token);
     clients.set(handle, client);
     return client;
   }

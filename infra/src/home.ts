@@ -18,7 +18,7 @@ import { z } from "zod";
 
 const STATE_FILE = "casebook.json";
 /** Everything that Casebook keeps in the directory. `reset` deletes these and nothing else. */
-const CONTENTS = ["postgres", "redis", "streams", "kafka", "bundle", "logs", "secrets"] as const;
+const CONTENTS = ["postgres", "redis", "streams", "kafka", "blobs", "bundle", "logs", "secrets"] as const;
 
 const state = z.object({
   version: z.literal(1),

@@ -78,6 +78,7 @@ export async function launch(
     KAFKA_BROKERS: kind === "redis" ? "" : url,
     CASEBOOK_STREAMS_URL: kind === "redis" ? url : "",
     CASEBOOK_SECRET: secret,
+    CASEBOOK_BLOBS: home.path("blobs"),
     NODE_OPTIONS: `${process.env.NODE_OPTIONS ?? ""} ${options.watch ? "--enable-source-maps" : ""}`,
   });
 

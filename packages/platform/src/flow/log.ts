@@ -4,7 +4,7 @@ import { destination, type Logger, pino } from "pino";
 
 export type Log = Logger;
 
-function rootCause(error: unknown): unknown {
+export function rootCause(error: unknown): unknown {
   if (!(error instanceof Error)) return String(error);
   if (error.cause) return rootCause(error.cause);
   return { message: error.message, code: "code" in error ? error.code : undefined, stack: error.stack };

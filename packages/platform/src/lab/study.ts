@@ -6,7 +6,7 @@ import type { Db } from "../db/index.ts";
 import type { User } from "../identity/index.ts";
 import type { Claim, Experiment } from "./experiment.ts";
 
-/** Makes demo data through the API. It must be safe to run again. */
+/** Makes demo data through the API. It must be safe to run again. The user "operator" is one. */
 export type Seed = (as: (handle: string) => Promise<Client>) => Promise<void>;
 
 /** The running stack, as the holder of `CASEBOOK_TOKEN` or else as the local operator. */

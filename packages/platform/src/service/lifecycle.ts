@@ -2,10 +2,12 @@
 // loses nothing: unready, hand over, drain HTTP, workers, clients.
 import { createServer, type RequestListener } from "node:http";
 import { hostname } from "node:os";
+import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { PgTable } from "drizzle-orm/pg-core";
 import type { RequestHandler } from "express";
 import type { z } from "zod";
+import { Blobs } from "../blobs/index.ts";
 import { type Db, migrate, openDb, sweep } from "../db/index.ts";
 import { Events, openEventLog } from "../events/index.ts";
 import { createLog, type Defer, Fixable, type Log, Teardown, type Worker } from "../flow/index.ts";
@@ -33,6 +35,8 @@ interface Context<Config> {
   /** These open a client, which is closed when the service stops. */
   openRedis(): Promise<Redis>;
   openEvents(): Promise<Events>;
+  /** This service's own part of the blob store. */
+  openBlobs(): Promise<Blobs>;
 }
 
 interface Parts {
@@ -115,6 +119,11 @@ async function assemble<Config>(service: Service<Config>, env: NodeJS.ProcessEnv
       });
       defer(() => redis.disconnect());
       return redis;
+    },
+    async openBlobs() {
+      if (!settings.CASEBOOK_BLOBS)
+        throw new Fixable(`${service.name} stores files: set CASEBOOK_BLOBS to a directory.`);
+      return Blobs.open(join(settings.CASEBOOK_BLOBS, settings.CASEBOOK_NAMESPACE, service.name));
     },
     async openEvents() {
       const eventLog = await openEventLog(settings, log);

@@ -33,6 +33,8 @@ export const serviceSettings = serverUrls.extend({
     .string()
     .regex(/^[\w-]+$/, "may hold only letters, digits, - and _")
     .default("casebook"),
+  /** A directory that every instance shares. */
+  CASEBOOK_BLOBS: z.string().optional(),
   CASEBOOK_LISTEN_HOST: z.string().default("127.0.0.1"),
   CASEBOOK_LISTEN_PORT: port.optional(),
   /** How long a stopping instance keeps serving, so that every gateway has seen it leave. */

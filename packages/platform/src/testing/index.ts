@@ -6,6 +6,7 @@ import { migrate, openDb } from "../db/index.ts";
 import { createLog, type Defer, Teardown } from "../flow/index.ts";
 import { enrol, signToken } from "../identity/index.ts";
 import { openRedis } from "../redis/index.ts";
+import { scratchDirectory } from "../servers/index.ts";
 import { type Service, startService } from "../service/index.ts";
 
 declare module "vitest" {
@@ -34,6 +35,7 @@ export async function sandbox(defer = afterSuite()) {
     KAFKA_BROKERS: urls.kafka,
     CASEBOOK_NAMESPACE: name,
     CASEBOOK_SECRET: randomBytes(32).toString("hex"),
+    CASEBOOK_BLOBS: scratchDirectory(defer),
     CASEBOOK_DRAIN_MS: "0",
     LOG_LEVEL: "error",
   };
