@@ -65,6 +65,22 @@ test("a key comes from Postgres once, then from memory, and from Redis on anothe
   expect(await one.get("nonsense")).toEqual({ value: undefined, tier: "filter", stale: false });
 });
 
+test("a value from Redis is revived", async () => {
+  const { instance } = await world();
+  const { value } = await (await instance()).get("key1");
+  const other = await instance({ revive: (json) => ({ ...json, revived: true }) });
+  expect(await other.get("key1")).toMatchObject({ tier: "redis", value: { ...value, revived: true } });
+});
+
+test("an edit shows at once to a reader who knows its transaction", async () => {
+  const { instance, db } = await world();
+  const cache = await instance();
+  await cache.get("key1");
+  const [{ id }] = await db.update(items).set({ value: "new" }).returning({ id: sql`pg_current_xact_id()` });
+  await cache.syncPast(Number(id));
+  expect(await valueIn(cache, "key1")).toBe("new");
+});
+
 test("Redis entries all expire, at different times", async () => {
   const { instance, redis, redisKeys } = await world(20);
   const cache = await instance({ redisTtlSeconds: 1000 });

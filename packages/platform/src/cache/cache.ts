@@ -36,6 +36,8 @@ interface Options<Value> extends Partial<typeof DEFAULTS> {
   key: PgColumn;
   /** Reads these keys from Postgres, leaving out those that do not exist. Values must survive JSON. */
   load(keys: string[]): Promise<Map<string, Value>>;
+  /** For a value that does not survive it as it is: makes one from its parsed JSON. */
+  revive?(json: unknown): Value;
   bytesOf(value: Value): number;
 }
 
@@ -66,6 +68,7 @@ export class Cache<Value extends object> implements Worker {
   readonly #maxStaleMs: number;
   readonly #flights = new Map<string, Flight<Value>>();
   #flightsBegun = 0;
+  #syncedBelow = 0;
   /** Ends when the journal has caught up, or when patience has run out. Kept until it does catch up. */
   #overdue: Promise<unknown> | undefined;
 
@@ -73,7 +76,7 @@ export class Cache<Value extends object> implements Worker {
     const options = { ...DEFAULTS, ...given };
     this.#maxStaleMs = options.maxStaleMs;
     this.#local = new LocalTier(options);
-    this.#shared = new SharedTier(redis, options.redisTtlSeconds);
+    this.#shared = new SharedTier(redis, options.redisTtlSeconds, options.revive);
     this.#missing = new LRUCache({ max: 10_000, ttl: options.negativeTtlMs });
     this.#filter =
       options.falsePositiveRate < 1 ? new KeyFilter(db, options.key, options.falsePositiveRate) : undefined;
@@ -118,6 +121,12 @@ export class Cache<Value extends object> implements Worker {
   async sync(): Promise<void> {
     await this.#journal.catchUp();
     this.#overdue = undefined;
+    this.#syncedBelow = this.#journal.position;
+  }
+
+  /** Takes in the changes of one committed transaction, by its ID. It costs nothing if they already are in. */
+  async syncPast(transactionId: number): Promise<void> {
+    if (transactionId >= this.#syncedBelow) await this.sync();
   }
 
   async catchUp(): Promise<void> {

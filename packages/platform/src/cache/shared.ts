@@ -10,6 +10,7 @@ const MAX_EDITS = 100_000;
 export class SharedTier<Value> {
   readonly #redis: Redis;
   readonly #ttlSeconds: number;
+  readonly #revive: ((json: unknown) => Value) | undefined;
   #prefix = "";
   /** Edits up to this position have been forgotten, so an entry that old proves nothing. */
   #horizon = Number.POSITIVE_INFINITY;
@@ -20,7 +21,8 @@ export class SharedTier<Value> {
     },
   });
 
-  constructor(redis: Redis, ttlSeconds: number) {
+  constructor(redis: Redis, ttlSeconds: number, revive?: (json: unknown) => Value) {
+    this.#revive = revive;
     this.#redis = redis;
     this.#ttlSeconds = ttlSeconds;
   }
@@ -42,7 +44,8 @@ export class SharedTier<Value> {
       const entry = await this.#redis.get(this.#prefix + key);
       if (entry === null) return undefined;
       const [readAt, value]: [number, Value] = JSON.parse(entry);
-      return readAt > Math.max(this.#horizon, this.#editedAt.peek(key) ?? 0) ? value : undefined;
+      const isCurrent = readAt > Math.max(this.#horizon, this.#editedAt.peek(key) ?? 0);
+      return isCurrent ? (this.#revive?.(value) ?? value) : undefined;
     } catch {
       return undefined;
     }

@@ -1,6 +1,6 @@
 export { isMisconfigured, isOutage, isRefusal } from "./errors.ts";
 export { type Idempotency, idempotently } from "./idempotency.ts";
-export { type Change, Journal } from "./journal.ts";
+export { type Change, generationOf, Journal } from "./journal.ts";
 export { IdLease } from "./lease.ts";
 export { migrate, type Schema } from "./migrate.ts";
 export { afterCommit, bytea, type Db, lockAll, openDb, type Queries, transaction } from "./pool.ts";

@@ -29,9 +29,12 @@ type Reading = {
   snapshot: string;
   /** Changes up to this position have been trimmed. */
   horizon: number;
-  /** Differs after a restart, failover, restore or TRUNCATE: whenever the table may have gone back in time. */
   generation: string;
 };
+
+/** Differs after a restart, failover, restore or TRUNCATE: whenever the table may have gone back in time. */
+export const generationOf = (table: string) =>
+  sql<string>`md5(extract(epoch from pg_postmaster_start_time()) || '/' || pg_relation_filenode(${table}))`;
 
 export class Journal {
   /** The table's name with its schema. */
@@ -107,8 +110,7 @@ export class Journal {
           limit ${MAX_ROWS}) as change) as changes,
         (select coalesce(max(xid::text::float8), 0) from platform.journal_horizon
           where xid < pg_snapshot_xmax(snapshot)) as horizon,
-        md5(extract(epoch from pg_postmaster_start_time()) || '/' || pg_relation_filenode(${this.source}))
-          as generation
+        ${generationOf(this.source)} as generation
       from pg_current_snapshot() as snapshot`);
     if (!rows[0]) throw new Error("The journal query returned no row");
     return rows[0];

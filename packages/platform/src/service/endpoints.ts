@@ -27,9 +27,10 @@ export interface Endpoint {
   run(call: Omit<Call<Route>, "caller"> & { caller: Caller | undefined }): Promise<unknown>;
 }
 
+/** A handler may answer with a Buffer of JSON that it has written itself. */
 export function handle<R extends Route>(
   route: R,
-  run: (call: Call<R>) => Promise<z.input<R["response"]>>,
+  run: (call: Call<R>) => Promise<z.input<R["response"]> | Buffer>,
 ): Endpoint {
   return { route, run };
 }
@@ -50,9 +51,10 @@ export function serve({ route, run }: Endpoint, identity: Identity) {
     res.statusCode = route.status ?? 200;
     const result = await run({ caller, params, query, body, idempotency, req, res });
 
-    const timing = `app;dur=${(performance.now() - began).toFixed(1)}`;
+    const own = res.getHeader("server-timing");
+    const timing = `${own ? `${own}, ` : ""}app;dur=${(performance.now() - began).toFixed(1)}`;
     if (route.response === absent) return void res.writeHead(204, { "server-timing": timing }).end();
-    const json = JSON.stringify(result);
+    const json = Buffer.isBuffer(result) ? result : JSON.stringify(result);
     res.writeHead(res.statusCode, {
       "content-type": "application/json",
       "content-length": Buffer.byteLength(json),

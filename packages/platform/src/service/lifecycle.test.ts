@@ -23,6 +23,13 @@ const api = {
     body: name,
     response: name,
   }),
+  written: route({
+    method: "get",
+    path: "/written",
+    summary: "Send bytes",
+    access: "public",
+    response: name,
+  }),
   slow: route({ method: "get", path: "/slow", summary: "Wait to be released", access: "public" }),
   broken: route({ method: "get", path: "/broken", summary: "Fail", access: "operator" }),
 };
@@ -33,6 +40,10 @@ const toy = defineService({
   start: async ({ db }) => ({
     routes: [
       handle(api.echo, async ({ params, body }) => ({ name: `${params.word} ${body.name}` })),
+      handle(api.written, async ({ res }) => {
+        res.setHeader("server-timing", "cache;desc=local");
+        return Buffer.from('{"name":"字"}');
+      }),
       handle(api.slow, async () => {
         signals.emit("entered");
         await once(signals, "release");
@@ -62,6 +73,12 @@ async function post(body, headers = {}, path = "/api/toy/echo/hi") {
 test("the typed client reaches a declared route, and text stays text", async () => {
   const input = { params: { word: "a/b?c#%" }, body: { name: "字" } };
   expect(await connect(url, token)(api.echo, input)).toEqual({ name: "a/b?c#% 字" });
+});
+
+test("a handler may write its own JSON, and say how it was served", async () => {
+  const response = await fetch(url + api.written.path);
+  expect(response.headers.get("server-timing")).toMatch(/^cache;desc=local, app;dur=/);
+  expect(await response.json()).toEqual({ name: "字" });
 });
 
 test("a route admits only those it names", async () => {
