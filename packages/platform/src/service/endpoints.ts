@@ -89,7 +89,8 @@ const wording: z.core.$ZodErrorMap = (issue) => {
   if (issue.code === "invalid_value") return `must be one of ${issue.values.join(", ")}`;
 };
 
-function parse(schema: z.ZodType, input: unknown): unknown {
+/** Throws a 400 that names each field at fault. */
+export function parse<Output>(schema: z.ZodType<Output>, input: unknown): Output {
   const result = schema.safeParse(input);
   if (result.success) return result.data;
   // Parsed again for the wording, because passing any option takes zod off its fast path.

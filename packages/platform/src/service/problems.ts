@@ -4,7 +4,7 @@ import { Problem, unavailable } from "../api/index.ts";
 import { isOutage } from "../db/index.ts";
 import type { Log } from "../flow/index.ts";
 
-function asProblem(err: unknown, log: Log): Problem {
+export function asProblem(err: unknown, log: Log): Problem {
   if (err instanceof Problem) return err;
   // The workers that poll the database log an outage once, so each request need not.
   if (isOutage(err))
