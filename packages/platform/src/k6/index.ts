@@ -60,11 +60,11 @@ export const call = (method: string, path: string, body?: object, token = __ENV.
   });
 
 /** No answer, or a 5xx, leaves it unknown whether the write happened. */
-export const outcomeOf = ({ status }: Response) =>
+export const outcomeOf = ({ status }: Pick<Response, "status">) =>
   status === 0 || status >= 500 ? "unknown" : status >= 400 ? "refused" : "acknowledged";
 
 /** Counts a response as right, wrong, or failed, which is no answer at all. Returns whether it was right. */
-export function judge(response: Response, isRight: boolean): boolean {
+export function judge(response: Pick<Response, "status">, isRight: boolean): boolean {
   const isFailure = outcomeOf(response) === "unknown" || response.status === 429;
   if (isFailure) failed.add(1);
   else if (!isRight) wrong.add(1);

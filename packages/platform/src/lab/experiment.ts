@@ -2,6 +2,7 @@
 // minute falls on all of them alike, and judges the claims by the medians.
 import type { Defer } from "../flow/index.ts";
 import type { Scratch } from "../servers/index.ts";
+import { quantile } from "./traffic.ts";
 
 const ROUNDS = 3;
 
@@ -53,7 +54,7 @@ export interface Result {
   claims: Claim[];
 }
 
-const medianOf = (values: number[]) => values.toSorted((a, b) => a - b)[values.length >> 1] ?? Number.NaN;
+const medianOf = (values: number[]) => quantile(values, 0.5);
 
 export async function runExperiment(
   name: string,

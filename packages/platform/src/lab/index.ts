@@ -11,4 +11,5 @@ export {
 } from "./experiment.ts";
 export { claimLines, recordFigures, table } from "./report.ts";
 export type { Access, Commands, Load, Prepared, Seed, Study } from "./study.ts";
-export { concurrently, seededRandom, zipf } from "./traffic.ts";
+export { concurrently, quantile, seededRandom, zipf } from "./traffic.ts";
+export { newUsers } from "./users.ts";

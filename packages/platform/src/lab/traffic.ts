@@ -42,3 +42,7 @@ export async function concurrently(
   );
   return (performance.now() - began) / 1000;
 }
+
+/** The value that a `share` of the values lie below: 0.99 for the 99th percentile. */
+export const quantile = (values: ArrayLike<number>, share: number): number =>
+  Float64Array.from(values).sort()[Math.floor(share * values.length)] ?? Number.NaN;
