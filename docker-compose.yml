@@ -19,8 +19,6 @@ x-settings: &settings
   LOG_LEVEL:
   SHORTENER_CODES:
   SHORTENER_CACHED_LINKS:
-  CHAT_HEARTBEAT_MS:
-  CHAT_MAX_CONNECTIONS:
   ACCOUNTS_CONCURRENT_HASHES:
   ACCOUNTS_WAITING_HASHES:
 
@@ -52,7 +50,6 @@ x-client: &client
     accounts: { condition: service_healthy }
     gateway: { condition: service_healthy }
     shortener: { condition: service_healthy }
-    chat: { condition: service_healthy }
 
 services:
   secrets:
@@ -132,10 +129,6 @@ services:
   shortener:
     <<: *service
     command: [serve, shortener]
-
-  chat:
-    <<: *service
-    command: [serve, chat]
 
   # Makes the demo data, once, and prints a sign-in link.
   welcome:

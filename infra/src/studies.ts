@@ -9,7 +9,6 @@ export const SERVICES: Record<string, () => Promise<Service>> = {
   accounts: async () => (await import("@casebook/accounts")).accounts,
   gateway: async () => (await import("@casebook/gateway")).gateway,
   shortener: async () => (await import("@casebook/shortener")).shortener,
-  chat: async () => (await import("@casebook/chat")).chat,
 };
 
 /** These run whichever others were asked for. */
@@ -37,12 +36,6 @@ export const STUDIES: Record<string, Listing> = {
     service: "shortener",
     parts: async () => (await import("@casebook/platform/cache/study")).study,
     load: async () => (await import("@casebook/shortener/load")).cacheLoad,
-  },
-  chat: {
-    readme: new URL("services/chat/README.md", ROOT),
-    service: "chat",
-    parts: async () => (await import("@casebook/chat/study")).study,
-    load: async () => (await import("@casebook/chat/load")).chatLoad,
   },
 };
 
