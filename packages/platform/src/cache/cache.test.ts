@@ -65,6 +65,14 @@ test("a key comes from Postgres once, then from memory, and from Redis on anothe
   expect(await one.get("nonsense")).toEqual({ value: undefined, tier: "filter", stale: false });
 });
 
+test("many keys are answered in order, each from its own tier", async () => {
+  const { instance } = await world();
+  const cache = await instance();
+  const [one, two] = [(await cache.get("key1")).value, (await (await instance()).get("key2")).value];
+  expect(await cache.getAll(["key2", "nonsense", "key1"])).toEqual([two, undefined, one]);
+  expect(cache.reads).toMatchObject({ local: 1, redis: 1, filter: 1 });
+});
+
 test("a value from Redis is revived", async () => {
   const { instance } = await world();
   const { value } = await (await instance()).get("key1");

@@ -117,6 +117,19 @@ export class Cache<Value extends object> implements Worker {
     });
   }
 
+  /** The values of many keys, in order. Those that miss locally share their round trips. */
+  async getAll(keys: string[]): Promise<(Value | undefined)[]> {
+    if (this.#journal.ageMs >= FRESH_MS)
+      return Promise.all(keys.map(async (key) => (await this.get(key)).value));
+    const values = keys.map((key) => this.#local.get(key));
+    const misses = keys.filter((_, i) => values[i] === undefined);
+    this.reads.local += keys.length - misses.length;
+    if (misses.length === 0) return values;
+    const found = await Promise.all(misses.map((key) => this.#miss(key, false)));
+    let next = 0;
+    return values.map((value) => value ?? found[next++]?.value);
+  }
+
   /** Takes in every change committed so far. Call it after an edit, so that this instance shows it at once. */
   async sync(): Promise<void> {
     await this.#journal.catchUp();

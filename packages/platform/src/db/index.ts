@@ -3,5 +3,14 @@ export { type Idempotency, idempotently } from "./idempotency.ts";
 export { type Change, generationOf, Journal } from "./journal.ts";
 export { IdLease } from "./lease.ts";
 export { migrate, type Schema } from "./migrate.ts";
-export { afterCommit, bytea, type Db, lockAll, openDb, type Queries, transaction } from "./pool.ts";
+export {
+  afterCommit,
+  bytea,
+  type Db,
+  lockAll,
+  openDb,
+  type Queries,
+  transaction,
+  transactionId,
+} from "./pool.ts";
 export { sweep } from "./sweep.ts";

@@ -11,6 +11,7 @@ export type Queries = Omit<NodePgDatabase, "transaction">;
 export type Db = Queries & { $client: pg.Pool };
 
 export const bytea = customType<{ data: Buffer }>({ dataType: () => "bytea" });
+export const transactionId = customType<{ data: string }>({ dataType: () => "xid8" });
 
 export function openDb(url: string, overrides: pg.PoolConfig = {}): Db {
   const pool = new pg.Pool({
@@ -20,6 +21,8 @@ export function openDb(url: string, overrides: pg.PoolConfig = {}): Db {
     statement_timeout: 5000,
     query_timeout: 6000, // For a server too stuck to enforce its own timeout.
     idle_in_transaction_session_timeout: 10_000, // A paused instance must not hold its locks for ever.
+    // A batch's size is hidden from the planner, and a high guess would have it compile a short query for seconds.
+    options: "-c jit=off",
     ...overrides,
   });
   // A broken connection fails the query that uses it. Without these listeners it would also end the process.

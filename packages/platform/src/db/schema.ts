@@ -4,7 +4,6 @@ import {
   bigint,
   boolean,
   check,
-  customType,
   index,
   integer,
   json,
@@ -16,11 +15,11 @@ import {
   uuid,
 } from "drizzle-orm/pg-core";
 import type { AccessRule } from "../api/index.ts";
+import { transactionId } from "./pool.ts";
 
 export const platform = pgSchema("platform");
 
 const moment = (name: string) => timestamp(name, { withTimezone: true }).notNull();
-const transactionId = customType<{ data: string }>({ dataType: () => "xid8" });
 
 export const instances = platform.table("instances", {
   url: text().primaryKey(),
