@@ -168,6 +168,8 @@ export class KafkaLog implements EventLog {
       { name: "retention.ms", value: String(RETENTION_MS) },
       // Retention deletes whole segments, so one must close well within the day that dedupe records allow.
       { name: "segment.ms", value: String(6 * 3_600_000) },
+      // By the broker's clock. It would refuse every event from a machine whose own is an hour fast.
+      { name: "message.timestamp.type", value: "LogAppendTime" },
       // A lone broker has no replica to fall back on, and by default acknowledges before it syncs.
       { name: "flush.messages", value: "1" },
     ];
