@@ -6,7 +6,7 @@ import { Fixable } from "@casebook/platform/flow";
 import { build, type Message, type Plugin } from "esbuild";
 import { ROOT } from "./studies.ts";
 
-const TASKS = "services/*/src/*.task.ts";
+const TASKS = "services/**/*.task.ts";
 const URLS = /new URL\("([\w-]+\.task)\.ts", import\.meta\.url\)|import\.meta\.url/g;
 
 /**
