@@ -5,19 +5,23 @@ import { decode, encode } from "./format.ts";
 import { type Phrase, type Phrases, phraseAt, slice } from "./phrases.ts";
 import { byRank, type Filter, TOP, Trie } from "./trie.ts";
 
-/** Where to cut so that each shard gets as near as can be an equal share of what is left of the scores. */
-export function cutByWeight({ scores }: Phrases, shards: number): number[] {
+/**
+ * Where to cut so that each shard gets as near as can be an equal share of the weight that is left. A phrase weighs the
+ * lookups that it brings: its score, for each of its letters.
+ */
+export function cutByWeight({ scores, keyLengths }: Phrases, shards: number): number[] {
+  const weightOf = (phrase: number) => (scores[phrase] ?? 0) * (keyLengths[phrase] ?? 0);
   const cuts: number[] = [];
-  let left = scores.reduce((sum, score) => sum + score, 0);
+  let left = scores.reduce((sum, _, phrase) => sum + weightOf(phrase), 0);
   let taken = 0;
   for (let phrase = 0; phrase < scores.length && cuts.length < shards - 1; phrase++) {
-    const score = scores[phrase] ?? 0;
-    if (taken > 0 && taken + score / 2 > left / (shards - cuts.length)) {
+    const weight = weightOf(phrase);
+    if (taken > 0 && taken + weight / 2 > left / (shards - cuts.length)) {
       cuts.push(phrase);
       left -= taken;
       taken = 0;
     }
-    taken += score;
+    taken += weight;
   }
   return cuts;
 }

@@ -49,9 +49,13 @@ export class Trie {
   }
 
   /**
-   * The node for the typed bytes, or the leaf that they would be in. Only the bytes at forks are looked at on the way,
-   * so its phrases may turn out not to match.
+   * The node for the prefix, or the leaf that it would be in. Only the bytes at forks are looked at on the way, so its
+   * phrases may turn out not to match.
    */
+  nodeFor(prefix: string): number | undefined {
+    return this.#descend(typed.write(prefix));
+  }
+
   #descend(length: number): number | undefined {
     const { children, depths, labels } = this.nodes;
     for (let node = 0; ; ) {
