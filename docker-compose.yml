@@ -19,6 +19,9 @@ x-settings: &settings
   LOG_LEVEL:
   SHORTENER_CODES:
   SHORTENER_CACHED_LINKS:
+  AUTOCOMPLETE_MIN_USERS:
+  AUTOCOMPLETE_REBUILD_SECONDS:
+  AUTOCOMPLETE_SHARDS:
   ACCOUNTS_CONCURRENT_HASHES:
   ACCOUNTS_WAITING_HASHES:
 
@@ -48,6 +51,7 @@ x-client: &client
   network_mode: service:gateway
   depends_on:
     accounts: { condition: service_healthy }
+    autocomplete: { condition: service_healthy }
     gateway: { condition: service_healthy }
     shortener: { condition: service_healthy }
 
@@ -118,6 +122,10 @@ services:
   accounts:
     <<: *service
     command: [serve, accounts]
+
+  autocomplete:
+    <<: *service
+    command: [serve, autocomplete]
 
   gateway:
     <<: *service

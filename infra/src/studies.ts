@@ -9,6 +9,7 @@ export const SERVICES: Record<string, () => Promise<Service>> = {
   accounts: async () => (await import("@casebook/accounts")).accounts,
   gateway: async () => (await import("@casebook/gateway")).gateway,
   shortener: async () => (await import("@casebook/shortener")).shortener,
+  autocomplete: async () => (await import("@casebook/autocomplete")).autocomplete,
 };
 
 /** These run whichever others were asked for. */
@@ -36,6 +37,16 @@ export const STUDIES: Record<string, Listing> = {
     service: "shortener",
     parts: async () => (await import("@casebook/platform/cache/study")).study,
     load: async () => (await import("@casebook/shortener/load")).cacheLoad,
+  },
+  autocomplete: {
+    readme: new URL("services/autocomplete/README.md", ROOT),
+    service: "autocomplete",
+    parts: async () => (await import("@casebook/autocomplete/study")).study,
+    load: async () => (await import("@casebook/autocomplete/load")).load,
+    commands: {
+      description: "import phrases, rebuild, and block",
+      add: async () => (await import("@casebook/autocomplete/commands")).commands,
+    },
   },
 };
 

@@ -1,10 +1,14 @@
 // The benchmarks of each study.
 import type { Experiment } from "@casebook/platform/lab";
+import { keystrokes } from "./autocomplete/keystrokes.ts";
+import { lookups } from "./autocomplete/lookups.ts";
+import { snapshot } from "./autocomplete/snapshot.ts";
 import { bloom } from "./shortener/bloom.ts";
 import { creates } from "./shortener/creates.ts";
 import { redirects } from "./shortener/redirects.ts";
 import { start } from "./shortener/start.ts";
 
 export const benchmarks: Record<string, Record<string, Experiment>> = {
+  autocomplete: { lookups, keystrokes, snapshot },
   shortener: { redirects, creates, bloom, start },
 };

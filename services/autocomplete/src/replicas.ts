@@ -1,0 +1,66 @@
+// Each instance says which blocklist and snapshot it is serving, so that a change can be answered when it is live
+// everywhere, and not merely stored. An instance that falls silent is not waited for: its answers are marked stale.
+import { randomUUID } from "node:crypto";
+import type { Db } from "@casebook/platform/db";
+import { every, type Log, type Worker } from "@casebook/platform/flow";
+import { and, eq, gt, min, ne, sql } from "drizzle-orm";
+import { replicas } from "./schema.ts";
+
+const POLL_MS = 200;
+const BEAT_MS = 1000;
+const SILENCE_SECONDS = 4;
+
+interface Serving {
+  blocklist: number;
+  snapshot: number;
+}
+
+export class Replicas implements Worker {
+  readonly #id = randomUUID();
+  readonly #db: Db;
+  readonly #serving: () => Serving;
+  readonly #poller: Worker;
+  #said = { blocklist: -1, snapshot: -1, at: 0 };
+
+  constructor(db: Db, log: Log, serving: () => Serving) {
+    this.#db = db;
+    this.#serving = serving;
+    this.#poller = every(POLL_MS, "Reporting what is served", log, async () => {
+      const { blocklist, snapshot } = serving();
+      const hasChanged = blocklist !== this.#said.blocklist || snapshot !== this.#said.snapshot;
+      if (hasChanged || performance.now() - this.#said.at > BEAT_MS) await this.catchUp();
+    });
+  }
+
+  /** The oldest of each that any instance is serving. */
+  async oldest(): Promise<Serving> {
+    const [others] = await this.#db
+      .select({ blocklist: min(replicas.blocklist), snapshot: min(replicas.snapshot) })
+      .from(replicas)
+      .where(and(gt(replicas.expiresAt, sql`now()`), ne(replicas.id, this.#id)));
+    const own = this.#serving();
+    return {
+      blocklist: Math.min(own.blocklist, others?.blocklist ?? own.blocklist),
+      snapshot: Math.min(own.snapshot, others?.snapshot ?? own.snapshot),
+    };
+  }
+
+  async catchUp(): Promise<void> {
+    const serving = this.#serving();
+    this.#said = { ...serving, at: performance.now() };
+    const row = { ...serving, expiresAt: sql`now() + make_interval(secs => ${SILENCE_SECONDS})` };
+    await this.#db
+      .insert(replicas)
+      .values({ id: this.#id, ...row })
+      .onConflictDoUpdate({ target: replicas.id, set: row });
+  }
+
+  async stop(): Promise<void> {
+    await this.#poller.stop();
+    // If this fails, the others notice the silence instead.
+    await this.#db
+      .delete(replicas)
+      .where(eq(replicas.id, this.#id))
+      .catch(() => {});
+  }
+}
