@@ -15,6 +15,7 @@ x-settings: &settings
   CASEBOOK_LISTEN_PORT: ${CASEBOOK_PORT:-8080}
   GATEWAY_SHORT_PORT: ${CASEBOOK_SHORT_PORT:-8081}
   SHORTENER_ORIGIN: ${SHORTENER_ORIGIN:-http://127.0.0.1:${CASEBOOK_SHORT_PORT:-8081}}
+  GATEWAY_ACCESS_LOG: "-"
   # These come from the shell, if it has them.
   LOG_LEVEL:
   SHORTENER_CODES:
@@ -24,6 +25,10 @@ x-settings: &settings
   AUTOCOMPLETE_SHARDS:
   ACCOUNTS_CONCURRENT_HASHES:
   ACCOUNTS_WAITING_HASHES:
+  LIMITS_PATIENCE_MS:
+  GATEWAY_TRUSTED_PROXIES:
+  GATEWAY_UPSTREAMS:
+  GATEWAY_TIMEOUT_MS:
 
 x-often: &often { interval: 5s, timeout: 5s, retries: 24 }
 
@@ -130,6 +135,7 @@ services:
   gateway:
     <<: *service
     command: [serve, gateway]
+    volumes: [home:/var/lib/casebook, ./services/gateway/rules:/app/services/gateway/rules:ro]
     ports:
       - 127.0.0.1:${CASEBOOK_PORT:-8080}:${CASEBOOK_PORT:-8080}
       - 127.0.0.1:${CASEBOOK_SHORT_PORT:-8081}:${CASEBOOK_SHORT_PORT:-8081}

@@ -38,6 +38,22 @@ export const STUDIES: Record<string, Listing> = {
     parts: async () => (await import("@casebook/platform/cache/study")).study,
     load: async () => (await import("@casebook/shortener/load")).cacheLoad,
   },
+  gateway: {
+    readme: new URL("services/gateway/README.md", ROOT),
+    service: "gateway",
+    parts: async () => (await import("@casebook/gateway/study")).study,
+    load: async () => (await import("@casebook/gateway/load")).gatewayLoad,
+    commands: {
+      description: "check a file of limits, or show the hot keys",
+      add: async () => (await import("@casebook/gateway/commands")).commands,
+    },
+  },
+  accounts: {
+    readme: new URL("services/accounts/README.md", ROOT),
+    service: "accounts",
+    parts: async () => (await import("@casebook/accounts/study")).study,
+    load: async () => (await import("@casebook/accounts/load")).accountsLoad,
+  },
   autocomplete: {
     readme: new URL("services/autocomplete/README.md", ROOT),
     service: "autocomplete",

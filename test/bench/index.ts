@@ -3,6 +3,10 @@ import type { Experiment } from "@casebook/platform/lab";
 import { keystrokes } from "./autocomplete/keystrokes.ts";
 import { lookups } from "./autocomplete/lookups.ts";
 import { snapshot } from "./autocomplete/snapshot.ts";
+import { clients } from "./gateway/clients.ts";
+import { decisions } from "./gateway/decisions.ts";
+import { proxy } from "./gateway/proxy.ts";
+import { ring } from "./gateway/ring.ts";
 import { bloom } from "./shortener/bloom.ts";
 import { creates } from "./shortener/creates.ts";
 import { redirects } from "./shortener/redirects.ts";
@@ -11,4 +15,5 @@ import { start } from "./shortener/start.ts";
 export const benchmarks: Record<string, Record<string, Experiment>> = {
   autocomplete: { lookups, keystrokes, snapshot },
   shortener: { redirects, creates, bloom, start },
+  gateway: { decisions, proxy, ring, clients },
 };

@@ -80,6 +80,7 @@ export async function planFleet(
           SHORTENER_ORIGIN: env.SHORTENER_ORIGIN || `http://127.0.0.1:${ports.short}`,
           SHORTENER_PORT: shortPort,
           GATEWAY_SHORT_PORT: shortPort,
+          GATEWAY_ACCESS_LOG: env.GATEWAY_ACCESS_LOG || home.logFile("access"),
         },
         isReady: () => answers(`${url}/readyz`),
       });

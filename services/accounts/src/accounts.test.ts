@@ -9,7 +9,9 @@ import { accounts } from "./index.ts";
 import { guesses, users } from "./schema.ts";
 
 const box = await sandbox();
-const [one, two] = [await box.start(accounts), await box.start(accounts)];
+// The two share this process's four threads, and a connection to Postgres needs one too.
+const settings = { ACCOUNTS_CONCURRENT_HASHES: "1" };
+const [one, two] = [await box.start(accounts, settings), await box.start(accounts, settings)];
 const operator = connect(one.url, await box.token({ operator: true }));
 
 const password = "correct horse café";
@@ -19,7 +21,7 @@ const signUp = (handle, on = one) => connect(on.url)(api.signUp, { body: { handl
 function signInFrom(address, body, on = one, secret = box.env.CASEBOOK_SECRET) {
   const headers = {
     "content-type": "application/json",
-    ...new Forwarding(secret).headersFor({ socket: { remoteAddress: address } }),
+    ...new Forwarding(secret).headersFor(address),
   };
   return fetch(on.url + api.signIn.path, { method: "POST", headers, body: JSON.stringify(body) });
 }
@@ -42,6 +44,7 @@ test("of those who race for a handle in different cases, one gets it", async () 
     ["grace", "Grace", "GRACE", "gRace"].map((handle, i) => statusOf(signUp(handle, [one, two][i % 2]))),
   );
   expect(statuses.sort()).toEqual([200, 409, 409, 409]);
+  await one.catchUp();
   expect([await available("GrAcE"), await available("Operator"), await statusOf(signUp("OPERATOR"))]).toEqual(
     [false, false, 409],
   );

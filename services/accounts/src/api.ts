@@ -1,5 +1,5 @@
-// The contract of accounts: users, and the devices they are signed in on.
-import { id, page, paging, routesOf, text } from "@casebook/platform/api";
+// The contract of accounts: users, the devices they are signed in on, and their API keys.
+import { accessRule, id, page, paging, routesOf, type Topic, text } from "@casebook/platform/api";
 import { z } from "zod";
 
 const route = routesOf("accounts");
@@ -9,11 +9,28 @@ const handle = z
   .string()
   .regex(/^\w[\w.-]{0,39}$/, "must be 1 to 40 letters, digits, dots, dashes or underscores");
 const password = z.string().max(1024, "must be at most 1024 characters");
+/** As people write it. Without a leading +, it needs a country. */
+const phone = text(40);
+const country = text(2).optional();
 const deviceName = text(100).default("unnamed");
 
 const user = z.object({ id, handle: z.string() });
 const session = z.object({ user, token: z.string() });
 const device = z.object({ id, name: z.string(), signedInAt: z.iso.datetime(), current: z.boolean() });
+
+const rules = z
+  .array(accessRule)
+  .min(1, "must not be empty: what no rule allows is denied")
+  .max(50, "must be at most 50");
+const apiKey = z.object({ id, name: z.string(), rules: z.array(accessRule), createdAt: z.iso.datetime() });
+
+const repeatedSignIn = z.object({ userId: id, deviceId: id, device: z.string(), at: z.iso.datetime() });
+
+/** A sign-in with a password, within five minutes of another to the same account. Keyed by user. */
+export const repeatedSignIns: Topic<z.infer<typeof repeatedSignIn>> = {
+  name: "accounts.repeated-sign-ins",
+  schema: repeatedSignIn,
+};
 
 export type User = z.infer<typeof user>;
 export type Session = z.infer<typeof session>;
@@ -33,6 +50,8 @@ export const api = {
       handle,
       password: password.min(8, "must be at least 8 characters"),
       device: deviceName,
+      phone: phone.optional(),
+      country,
     }),
     status: 201,
     response: session,
@@ -52,13 +71,33 @@ export const api = {
     summary: "Sign this device out",
     access: "user",
   }),
-  me: route({ method: "get", path: "/me", summary: "Who am I?", access: "user", response: user }),
+  me: route({
+    method: "get",
+    path: "/me",
+    summary: "Who am I?",
+    access: "user",
+    response: user.extend({ phone: z.string().optional() }),
+  }),
+  setPhone: route({
+    method: "put",
+    path: "/me/phone",
+    summary: "Set my phone number",
+    access: "user",
+    body: z.strictObject({ phone, country }),
+    response: z.object({ phone: z.string() }),
+  }),
+  removePhone: route({
+    method: "delete",
+    path: "/me/phone",
+    summary: "Give up my phone number",
+    access: "user",
+  }),
   availability: route({
     method: "get",
     path: "/availability",
-    summary: "Is this handle free?",
+    summary: "Is this handle, or this phone number, free?",
     access: "public",
-    query: z.object({ handle }),
+    query: z.object({ handle: handle.optional(), phone: phone.optional(), country }),
     response: z.object({ available: z.boolean() }),
   }),
   listDevices: route({
@@ -73,6 +112,30 @@ export const api = {
     method: "delete",
     path: "/devices/:id",
     summary: "Sign one of my devices out",
+    access: "user",
+    params: z.object({ id }),
+  }),
+  createKey: route({
+    method: "post",
+    path: "/keys",
+    summary: "Make an API key, which is shown only now",
+    access: "user",
+    body: z.strictObject({ name: text(100), rules }),
+    status: 201,
+    response: apiKey.extend({ key: z.string() }),
+  }),
+  listKeys: route({
+    method: "get",
+    path: "/keys",
+    summary: "List my API keys, newest first",
+    access: "user",
+    query: paging(id),
+    response: page(apiKey),
+  }),
+  deleteKey: route({
+    method: "delete",
+    path: "/keys/:id",
+    summary: "Delete one of my API keys",
     access: "user",
     params: z.object({ id }),
   }),

@@ -5,7 +5,7 @@ import { type Db, type IdLease, transaction } from "@casebook/platform/db";
 import { type Caller, revoke, signToken } from "@casebook/platform/identity";
 import { and, desc, eq, gt, lt, sql } from "drizzle-orm";
 import type { Session, User } from "./api.ts";
-import { devices } from "./schema.ts";
+import { devices, signIns } from "./schema.ts";
 
 const TOKEN_LIFETIME_MS = 30 * 24 * 3_600_000;
 
@@ -20,12 +20,14 @@ export class Devices {
     this.#secret = secret;
   }
 
-  async signIn(user: User, name: string, operator = false): Promise<Session> {
-    const id = await this.#ids.next();
+  /** A sign-in that is `watched` goes on the record, which outlives the device: signing out hides nothing. */
+  async signIn(user: User, name: string, { operator = false, watched = false }): Promise<Session> {
+    const [id, userId] = [await this.#ids.next(), BigInt(user.id)];
     const expiresAtMs = Date.now() + TOKEN_LIFETIME_MS;
-    await this.#db
-      .insert(devices)
-      .values({ id, userId: BigInt(user.id), name, expiresAt: new Date(expiresAtMs) });
+    await transaction(this.#db, async (tx) => {
+      await tx.insert(devices).values({ id, userId, name, expiresAt: new Date(expiresAtMs) });
+      if (watched) await tx.insert(signIns).values({ deviceId: id, userId, device: name });
+    });
     return {
       user,
       token: await signToken(this.#secret, { userId: user.id, deviceId: String(id), operator, expiresAtMs }),

@@ -1,19 +1,34 @@
-import { sql } from "drizzle-orm";
-import { bigint, index, integer, pgSchema, text, timestamp, uniqueIndex } from "drizzle-orm/pg-core";
+import { bigint, boolean, index, integer, pgSchema, text, timestamp } from "drizzle-orm/pg-core";
 
 export const accounts = pgSchema("accounts");
 
 const expiresAt = () => timestamp("expires_at", { withTimezone: true }).notNull();
 
-export const users = accounts.table(
-  "users",
+export const users = accounts.table("users", {
+  id: bigint({ mode: "bigint" }).primaryKey(),
+  handle: text().notNull(),
+  /** Null for a demo user, whom no password opens. */
+  passwordHash: text("password_hash"),
+});
+
+/** Every handle in lower case, and every phone number in E.164. */
+export const names = accounts.table(
+  "names",
+  { name: text().primaryKey(), userId: bigint("user_id", { mode: "bigint" }).notNull() },
+  (table) => [index("names_of_user").on(table.userId)],
+);
+
+export const signIns = accounts.table(
+  "sign_ins",
   {
-    id: bigint({ mode: "bigint" }).primaryKey(),
-    handle: text().notNull(),
-    /** Null for a demo user, whom no password opens. */
-    passwordHash: text("password_hash"),
+    deviceId: bigint("device_id", { mode: "bigint" }).primaryKey(),
+    userId: bigint("user_id", { mode: "bigint" }).notNull(),
+    device: text().notNull(),
+    at: timestamp({ withTimezone: true }).notNull().defaultNow(),
+    /** Whether its event has been raised. */
+    reported: boolean().notNull().default(false),
   },
-  (table) => [uniqueIndex("users_handle").on(sql`lower(${table.handle})`)],
+  (table) => [index("sign_ins_of_user").on(table.userId, table.at)],
 );
 
 export const devices = accounts.table(

@@ -1,14 +1,15 @@
 import { randomBytes } from "node:crypto";
 import { once } from "node:events";
-import { createServer, request } from "node:http";
+import { request } from "node:http";
 import { connect } from "node:net";
 import { buffer, json } from "node:stream/consumers";
 import { until } from "@casebook/platform/flow";
 import { freePort } from "@casebook/platform/servers";
-import { Forwarding, Instances } from "@casebook/platform/service";
-import { afterTest, faultyLink, log, sandbox } from "@casebook/platform/testing";
+import { Forwarding } from "@casebook/platform/service";
+import { afterTest, faultyLink, sandbox } from "@casebook/platform/testing";
 import { expect, test } from "vitest";
 import { gateway } from "./index.ts";
+import { standIns } from "./testing.ts";
 
 const box = await sandbox();
 const database = await faultyLink(box.env.DATABASE_URL, box.defer);
@@ -17,27 +18,8 @@ const { url } = await box.start(gateway, {
   DATABASE_URL: database.url,
   GATEWAY_SHORT_PORT: String(shortPort),
 });
-const routed = async (service) => service in (await (await fetch(url)).json()).services;
+const upstreams = standIns(box.db, url);
 
-/** Starts stand-ins for the instances of a service, and waits until the gateway knows them all. */
-async function upstreams(service, ...listeners) {
-  const servers = [];
-  for (const listener of listeners) {
-    const server = createServer(listener).listen(0, "127.0.0.1");
-    await once(server, "listening");
-    const close = () => server.close().closeAllConnections();
-    afterTest(close);
-    servers.push({ close, url: `http://127.0.0.1:${server.address().port}` });
-  }
-  for (const instance of [
-    ...servers.map(({ url }) => ({ service, url })),
-    { service: `${service}done`, url: `marker:${service}` },
-  ]) {
-    afterTest((await new Instances(box.db).join({ ...instance, pid: 1 }, log)).stop);
-  }
-  await until("the gateway to see them", () => routed(`${service}done`));
-  return servers;
-}
 const says = (text) => async (req, res) => res.end(`${text}${await buffer(req)}`);
 const text = async (path, init) => (await fetch(url + path, init)).text();
 
@@ -56,18 +38,30 @@ test("a service with no instance gets 503, and any other path 404", async () => 
   expect((await fetch(`${url}/elsewhere`)).status).toBe(404);
 });
 
-test("the path and end-to-end headers pass unchanged, and the client cannot choose its address", async () => {
+test("the path passes in normal form and end-to-end headers unchanged, and a client cannot say who it is", async () => {
   const forwarding = new Forwarding(box.env.CASEBOOK_SECRET);
   await upstreams("mirror", (req, res) => {
     res.writeHead(418, { "set-cookie": ["a=1", "b=2"], connection: "x-private", "x-private": "1" });
     res.end(JSON.stringify({ path: req.url, headers: req.headers, address: forwarding.clientAddress(req) }));
   });
-  const path = "/api/mirror/a%2Fb/../%zz?q=%25";
-  const headers = { "x-kept": "1", connection: "x-dropped", "x-dropped": "1", "x-forwarded-for": "10.9.9.9" };
+  const path = "/api/other/../mirror//a%2Fb/%61?q=%25/..";
+  const headers = {
+    "x-kept": "1",
+    connection: "x-dropped",
+    "x-dropped": "1",
+    "x-forwarded-for": "10.9.9.9",
+    "x-forwarded-user": "1",
+  };
   const [response] = await once(request(url, { path, headers }).end(), "response");
   const seen = await json(response);
-  expect(seen).toMatchObject({ path, address: "127.0.0.1", headers: { "x-kept": "1" } });
-  expect([seen.headers["x-dropped"], response.headers["x-private"]]).toEqual([undefined, undefined]);
+  expect(seen).toMatchObject({
+    path: "/api/mirror/a%2Fb/a?q=%25/..",
+    address: "127.0.0.1",
+    headers: { "x-kept": "1" },
+  });
+  expect(
+    seen.headers["x-dropped"] ?? seen.headers["x-forwarded-user"] ?? response.headers["x-private"],
+  ).toBeUndefined();
   expect([response.statusCode, response.headers["set-cookie"]]).toEqual([418, ["a=1", "b=2"]]);
 });
 
@@ -141,6 +135,51 @@ test("when an instance hangs up, a read is tried on the next and a write is not"
 test("short URLs reach the shortener from their own origin", async () => {
   await upstreams("shortener", (req, res) => res.end(req.url));
   expect(await (await fetch(`http://127.0.0.1:${shortPort}/abc?x=1`)).text()).toBe("/~short/abc?x=1");
+  const [climbing] = await once(
+    request({ host: "127.0.0.1", port: shortPort, path: "/../metrics" }).end(),
+    "response",
+  );
+  expect(String(await buffer(climbing))).toBe("/~short/metrics");
+});
+
+test("a dead instance is passed over, and used again once it is back", async () => {
+  const [first] = await upstreams("phoenix", says("1"), says("2"));
+  first.close();
+  for (let i = 0; i < 4; i++) expect(await text("/api/phoenix/x")).toBe("2");
+  await first.reopen();
+  await until("it to be used again", async () => (await text("/api/phoenix/x")) === "1");
+});
+
+test("a range passes through, and a long poll waits for its answer", async () => {
+  const polls = [];
+  await upstreams("slow", (req, res) => {
+    if (!req.headers.range) return polls.push(res);
+    res.writeHead(206, { "content-range": `${req.headers.range.replace("=", " ")}/10` }).end("234");
+  });
+  const poll = text("/api/slow/poll");
+  const part = await fetch(`${url}/api/slow/file`, { headers: { range: "bytes=2-4" } });
+  expect([part.status, part.headers.get("content-range"), await part.text()]).toEqual([
+    206,
+    "bytes 2-4/10",
+    "234",
+  ]);
+  await until("the poll", () => polls[0]?.end("news"));
+  expect(await poll).toBe("news");
+});
+
+test("a server with no heartbeat can be named in the settings, and one that is silent gets 504 and no retry", async () => {
+  const users = [];
+  const [server] = await upstreams("unused", (req) => users.push(req.headers["x-forwarded-user"]));
+  const impatient = await box.start(gateway, {
+    GATEWAY_UPSTREAMS: `orders=${server.url}`,
+    GATEWAY_TIMEOUT_MS: "200",
+  });
+  afterTest(impatient.stop);
+  const { id, token } = await box.user();
+  const response = await fetch(`${impatient.url}/api/orders/1`, {
+    headers: { authorization: `Bearer ${token}` },
+  });
+  expect([response.status, users]).toEqual([504, [id]]);
 });
 
 test("routing carries on without Postgres", async () => {

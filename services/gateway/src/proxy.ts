@@ -1,6 +1,6 @@
 // Streams a request to an instance and the response back, each no faster than its reader takes it.
 // A request goes to a second instance only if that cannot make it happen twice.
-import type { IncomingHttpHeaders, IncomingMessage, ServerResponse } from "node:http";
+import type { IncomingMessage, ServerResponse } from "node:http";
 import type { Socket } from "node:net";
 import { Readable } from "node:stream";
 import { Problem, unavailable } from "@casebook/platform/api";
@@ -8,31 +8,12 @@ import type { Log, Worker } from "@casebook/platform/flow";
 import { type Forwarding, sendProblem } from "@casebook/platform/service";
 import { Agent, type Dispatcher, errors } from "undici";
 import type { Balancer } from "./balancer.ts";
+import type { Admitted } from "./door.ts";
+import { inbound, outbound } from "./headers.ts";
+import { tunnel } from "./tunnel.ts";
 
-const MAX_IN_FLIGHT = 10_000;
-
-/** These describe one connection, not the message (RFC 9110, 7.6.1). Node has already answered `Expect`. */
-const HOP_BY_HOP = new Set([
-  "connection",
-  "keep-alive",
-  "proxy-connection",
-  "proxy-authenticate",
-  "proxy-authorization",
-  "te",
-  "trailer",
-  "transfer-encoding",
-  "upgrade",
-  "expect",
-]);
-
-function endToEnd(headers: IncomingHttpHeaders): IncomingHttpHeaders {
-  const named = String(headers.connection ?? "")
-    .toLowerCase()
-    .split(/\s*,\s*/);
-  const kept: IncomingHttpHeaders = {};
-  for (const name in headers) if (!HOP_BY_HOP.has(name) && !named.includes(name)) kept[name] = headers[name];
-  return kept;
-}
+const MAX_IN_FLIGHT = 20_000;
+const MAX_SOCKETS = 50_000;
 
 /** undici destroys the body of a request that fails. This one reads nothing until it is sent, so `req` stays whole. */
 const bodyOf = (req: IncomingMessage) =>
@@ -53,69 +34,95 @@ function hangUpsOf(client: Socket): Set<() => void> {
 }
 
 export class ReverseProxy implements Worker {
-  readonly #agent = new Agent({
-    connectTimeout: 2000,
-    headersTimeout: 30_000,
-    bodyTimeout: 60_000,
-    keepAliveMaxTimeout: 30_000,
-  });
+  readonly #agent: Agent;
   readonly #balancer: Balancer;
   readonly #forwarding: Forwarding;
   readonly #log: Log;
   #inFlight = 0;
+  #sockets = 0;
 
-  constructor(balancer: Balancer, forwarding: Forwarding, log: Log) {
+  /** `timeoutMs` is how long a service may take to begin its answer. It may then pause for twice that. */
+  constructor(balancer: Balancer, forwarding: Forwarding, timeoutMs: number, log: Log) {
+    this.#agent = new Agent({
+      connectTimeout: 2000,
+      headersTimeout: timeoutMs,
+      bodyTimeout: 2 * timeoutMs,
+      keepAliveMaxTimeout: 30_000,
+    });
     this.#balancer = balancer;
     this.#forwarding = forwarding;
     this.#log = log;
   }
 
-  forward(service: string, path: string, req: IncomingMessage, res: ServerResponse): void {
-    if (this.#inFlight >= MAX_IN_FLIGHT) {
-      sendProblem(res, unavailable("The gateway is overloaded."), this.#log);
-      return;
-    }
+  forward(
+    service: string,
+    req: IncomingMessage,
+    res: ServerResponse,
+    admitted: Admitted,
+    upgrade?: "websocket",
+  ): void {
+    if (this.#inFlight >= MAX_IN_FLIGHT || (upgrade && this.#sockets >= MAX_SOCKETS))
+      throw unavailable("The gateway is overloaded.");
 
-    const method = req.method ?? "GET";
-    const headers = Object.assign(endToEnd(req.headers), this.#forwarding.headersFor(req));
-    const hasBody = "transfer-encoding" in req.headers || Number(req.headers["content-length"]) > 0;
+    const { method = "GET", url: path = "/" } = req;
+    const headers = Object.assign(inbound(req.headers), this.#forwarding.headersFor(admitted.address));
+    if (admitted.caller) headers["x-forwarded-user"] = admitted.caller.userId;
+    // A user's sockets meet on one instance, which can then pass messages between them without a hop.
+    const affinity = upgrade && admitted.caller?.userId;
+    const hasBody =
+      !upgrade && ("transfer-encoding" in req.headers || Number(req.headers["content-length"]) > 0);
     const isRepeatable = !hasBody && (method === "GET" || method === "HEAD");
     const client = req.socket;
     const tried: string[] = [];
     let body: Readable | undefined;
+    let length = Number.NaN;
     let upstream: Dispatcher.DispatchController | undefined;
 
     const hangUp = () => upstream?.abort(new errors.RequestAbortedError());
     const hangUps = hangUpsOf(client).add(hangUp);
     this.#inFlight++;
 
-    const finish = (problem?: Problem) => {
+    const release = () => {
       this.#inFlight--;
       hangUps.delete(hangUp);
+    };
+    const finish = (problem?: Problem) => {
+      release();
       if (problem) sendProblem(res, problem, this.#log);
-      else res.end();
+      else if (!res.writableEnded) res.end();
       // The service may have answered early. The rest of the body is in the way of the client's next request.
       if (body && !body.closed) body.once("close", () => req.resume()).destroy();
       else if (body) req.resume();
     };
 
     const attempt = () => {
-      const origin = this.#balancer.pick(service, tried);
+      const origin = this.#balancer.pick(service, tried, affinity);
       if (!origin) return finish(unavailable(`No instance of ${service} is ready.`));
       tried.push(origin);
       upstream = undefined;
       body = hasBody ? bodyOf(req) : undefined;
       this.#agent.dispatch(
-        { origin, path, method, headers, body },
+        { origin, path, method, headers, body, upgrade },
         {
           onRequestStart(controller) {
             upstream = controller;
             if (client.destroyed) hangUp();
           },
+          onRequestUpgrade: (_controller, _status, responseHeaders, socket) => {
+            release();
+            this.#sockets++;
+            socket.once("close", () => this.#sockets--);
+            tunnel(res, outbound(responseHeaders, admitted.headers), socket);
+          },
           onResponseStart(_controller, status, responseHeaders) {
-            if (status >= 200) res.writeHead(status, endToEnd(responseHeaders));
+            if (status < 200) return;
+            res.writeHead(status, outbound(responseHeaders, admitted.headers));
+            length = Number(responseHeaders["content-length"]);
           },
           onResponseData(controller, chunk) {
+            // A small body that came whole leaves with its headers in one plain write, which is most responses.
+            if (chunk.length === length && length < 4096)
+              return void res.end(chunk.toString("latin1"), "latin1");
             if (res.write(chunk) || controller.paused) return;
             controller.pause();
             res.once("drain", () => controller.resume());

@@ -1,19 +1,42 @@
-// Picks the service from the path. The path goes on exactly as it came, so the gateway and the service can
-// never disagree about what was asked for.
-import type { Instances, RequestHandler } from "@casebook/platform/service";
+// Where each kind of request goes once it is through the door. The path is in normal form by now, and goes on as
+// it is, so the gateway's rules and the service never disagree about what was asked for.
+import type { RequestListener } from "node:http";
+import { Problem } from "@casebook/platform/api";
+import { normalizeUrl } from "@casebook/platform/identity";
+import { type Intercept, responseTo, type Upgrade } from "@casebook/platform/service";
+import type { Door } from "./door.ts";
 import type { ReverseProxy } from "./proxy.ts";
 
-const SERVICE_PATH = /^\/api\/([a-z]{1,32})\//;
+const serviceOf = (url = "") => /^\/api\/(?!gateway\/)([a-z]{1,32})\//.exec(url)?.[1];
+/** Probes are neither limited nor logged. */
+const PROBES = new Set(["/healthz", "/readyz", "/metrics"]);
 
-export function routeByPath(proxy: ReverseProxy, instances: Instances): RequestHandler {
-  return (req, res, next) => {
-    const service = SERVICE_PATH.exec(req.url)?.[1];
-    if (service && service !== "gateway") return proxy.forward(service, req.url, req, res);
-    if (req.path !== "/" || req.method !== "GET") return next();
-    res.json({
-      services: Object.fromEntries(
-        instances.alive.map(({ service }) => [service, `/api/${service}/openapi.json`]),
-      ),
+export const requests =
+  (door: Door, proxy: ReverseProxy): Intercept =>
+  (req, res, app) => {
+    if (PROBES.has(req.url ?? "")) return false;
+    const service = serviceOf(req.url);
+    void door.enter(req, res, (admitted) => {
+      if (service) proxy.forward(service, req, res, admitted);
+      else app(req, res.setHeaders(new Map(Object.entries(admitted.headers))));
     });
+    return true;
   };
-}
+
+export const sockets =
+  (door: Door, proxy: ReverseProxy): Upgrade =>
+  async (req, socket, head) => {
+    const service = serviceOf(req.url);
+    if (!service) throw new Problem(404, "There is no WebSocket at this path.");
+    socket.unshift(head);
+    const res = responseTo(req);
+    await door.enter(req, res, (admitted) => proxy.forward(service, req, res, admitted, "websocket"));
+  };
+
+export const shortUrls =
+  (door: Door, proxy: ReverseProxy): RequestListener =>
+  (req, res) => {
+    // Normalized before the prefix goes on, so that no ".." can climb out of it.
+    req.url = `/~short${normalizeUrl(req.url)}`;
+    void door.enter(req, res, (admitted) => proxy.forward("shortener", req, res, admitted));
+  };

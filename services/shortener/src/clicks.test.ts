@@ -24,8 +24,7 @@ async function statsOf(code, query) {
   await one.catchUp();
   return one.call(api.getStats, { params: { code }, query });
 }
-const from = (address) =>
-  new Forwarding(box.env.CASEBOOK_SECRET).headersFor({ socket: { remoteAddress: address } });
+const from = (address) => new Forwarding(box.env.CASEBOOK_SECRET).headersFor(address);
 
 test("clicks become a total, a series, referrers and visitors, which a Redis flush does not reset", async () => {
   const code = await newCode();

@@ -1,6 +1,7 @@
 // The shortener as `npm start` runs it: default settings, Kafka, and its click consumer. Its table is filled
 // by SQL before it starts.
 import { createHash, randomBytes } from "node:crypto";
+import { join } from "node:path";
 import { SERVE_ENV } from "@casebook/infra/bundle";
 import { connect } from "@casebook/platform/api";
 import { operatorToken } from "@casebook/platform/identity";
@@ -15,7 +16,8 @@ export const targetOf = (code: string) =>
   `https://example.com/articles/${code}/a-title-of-ordinary-length?ref=home`;
 
 export async function startShortener(setup: Setup, links: number) {
-  const pool = (await scratchDatabase(setup, shortener)).db.$client;
+  const { db } = await scratchDatabase(setup, shortener);
+  const pool = db.$client;
   const codes = Array.from({ length: links }, (_, n) => codeOf(n));
   for (let from = 0; from < links; from += 50_000) {
     const slice = codes.slice(from, from + 50_000);
@@ -40,6 +42,7 @@ export async function startShortener(setup: Setup, links: number) {
     SHORTENER_ORIGIN: shortOrigin,
     SHORTENER_PORT: String(shortPort),
     GATEWAY_SHORT_PORT: String(await freePort()),
+    GATEWAY_ACCESS_LOG: join(setup.scratch.directory, "access.log"),
   };
   const bundle = await bundled(setup);
   const { url, child } = await startProcess(setup, bundle, ["shortener"], env);
@@ -54,5 +57,5 @@ export async function startShortener(setup: Setup, links: number) {
   /** Runs a query for one number. */
   const count = async (query: string) =>
     Number((await pool.query({ text: query, rowMode: "array" })).rows[0]?.[0]);
-  return { url, shortOrigin, gateway, peakMb, codes, secret, pool, catchUp, count };
+  return { url, shortOrigin, gateway, peakMb, codes, secret, db, pool, catchUp, count };
 }

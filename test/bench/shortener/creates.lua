@@ -1,13 +1,15 @@
--- Shortens a new URL with every request. The arguments are a token and a name for this run.
-local headers, run, sent = nil, nil, 0
+-- Shortens a new URL with every request. The arguments are a name for this run, and tokens to use in turn.
+local headers, run, sent = {}, nil, 0
 
 function init(args)
-  headers = { ["Authorization"] = "Bearer " .. args[1], ["Content-Type"] = "application/json" }
-  run = args[2]
+  run = args[1]
+  for i = 2, #args do
+    headers[i - 1] = { ["Authorization"] = "Bearer " .. args[i], ["Content-Type"] = "application/json" }
+  end
 end
 
 function request()
   sent = sent + 1
   local body = '{"url":"https://example.com/' .. run .. "/" .. sent .. '/a-title-of-ordinary-length?ref=home"}'
-  return wrk.format("POST", "/api/shortener/links", headers, body)
+  return wrk.format("POST", "/api/shortener/links", headers[sent % #headers + 1], body)
 end

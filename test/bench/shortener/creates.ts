@@ -1,7 +1,6 @@
 // Creates a second, each acknowledged only after Postgres has synced its commit to disk.
 import { randomUUID } from "node:crypto";
-import { signToken } from "@casebook/platform/identity";
-import { atLeast, atMost, type Experiment, type Metrics } from "@casebook/platform/lab";
+import { atLeast, atMost, type Experiment, type Metrics, newUsers } from "@casebook/platform/lab";
 import { compiled, startProcess } from "../processes.ts";
 import { assertAllServed, CONNECTIONS, findWrk, settled } from "../wrk.ts";
 import { startShortener } from "./casebook.ts";
@@ -15,18 +14,14 @@ export const creates: Experiment = async (setup) => {
   const casebook = await startShortener(setup, links);
   await casebook.pool.query("create table peer_links (code text primary key, url text not null)");
   await casebook.pool.query("insert into peer_links select code, url from shortener.links");
-  const token = await signToken(casebook.secret, {
-    userId: "1",
-    deviceId: "1",
-    operator: false,
-    expiresAtMs: Date.now() + 3_600_000,
-  });
+  // Several users, so that the gateway's limit for each is not what is measured.
+  const tokens = (await newUsers(casebook.db, casebook.secret, 20)).map((user) => user.token);
 
   async function contestant(url: string, table: string) {
     const rows = () => casebook.count(`select count(*) from ${table}`);
     async function run() {
       const before = await rows();
-      const { requests, perSecond, p99Ms } = await wrk(url, SCRIPT, [token, randomUUID()], seconds);
+      const { requests, perSecond, p99Ms } = await wrk(url, SCRIPT, [randomUUID(), ...tokens], seconds);
       await casebook.catchUp();
       await casebook.pool.query("checkpoint"); // So that no arm pays for the writes of the one before.
       assertAllServed("rows", (await settled(rows)) - before, requests);

@@ -14,6 +14,7 @@ export const pathPattern = z
   .string("must be a path such as /api/shortener/**")
   .max(200, "must be at most 200 characters")
   .regex(/^\/[^\s?#\\\p{Cc}\p{Cs}]*$/u, "must start with / and hold no space, query or backslash")
+  .refine((path) => path.split("/").length <= 17, "must have at most 16 segments")
   .refine((path) => !/[^/*]\*|\*[^/*]|\*{3}/.test(path), "may use * and ** only as whole segments")
   .refine((path) => !/\/(\.|%2e){1,2}(\/|$)/i.test(path), "must not hold . or .. as a segment");
 

@@ -1,1 +1,2 @@
 export { Cache, type Read } from "./cache.ts";
+export { KeyFilter } from "./filter.ts";

@@ -31,5 +31,6 @@ test("a HEAD counts as a GET, and an escape as what it stands for", () => {
 
 test("a pattern that would keep a backtracker busy for ever is answered", () => {
   const patterns = new Patterns([{ path: `${"/**/a".repeat(39)}/b` }]);
-  expect(patterns.matching("GET", "/a".repeat(4000))).toEqual([]);
+  expect(patterns.matching("GET", "/a".repeat(100))).toEqual([]);
+  expect(() => patterns.matching("GET", "/a".repeat(101))).toThrow("over 100 segments");
 });

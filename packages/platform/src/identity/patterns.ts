@@ -1,6 +1,9 @@
 // Finds the rules that name a request. Exact, prefix and wildcard patterns share one trie of segments, which is
 // walked along every matching branch at once. Nothing backtracks, so a match costs at most segments × nodes.
+import { Problem } from "../api/index.ts";
 import { segmentsOf } from "./paths.ts";
+
+const MAX_SEGMENTS = 100;
 
 interface Pattern {
   path: string;
@@ -46,8 +49,10 @@ export class Patterns<Rule extends Pattern> {
 
   /** `url` is in normal form. */
   matching(method = "GET", url = "/"): Rule[] {
+    const segments = segmentsOf(url);
+    if (segments.length > MAX_SEGMENTS) throw new Problem(414, `The path has over ${MAX_SEGMENTS} segments.`);
     let reached = enter(new Set<Node<Rule>>(), this.#root);
-    for (const segment of segmentsOf(url)) {
+    for (const segment of segments) {
       const next = new Set<Node<Rule>>();
       for (const node of reached) {
         if (node.loops) enter(next, node);

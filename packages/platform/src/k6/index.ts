@@ -63,9 +63,9 @@ export const call = (method: string, path: string, body?: object, token = __ENV.
 export const outcomeOf = ({ status }: Pick<Response, "status">) =>
   status === 0 || status >= 500 ? "unknown" : status >= 400 ? "refused" : "acknowledged";
 
-/** Counts a response as right, wrong, or failed, which is no answer at all. Returns whether it was right. */
-export function judge(response: Pick<Response, "status">, isRight: boolean): boolean {
-  const isFailure = outcomeOf(response) === "unknown" || response.status === 429;
+/** Counts a response as right, wrong, or failed: no answer, or a 429 that was not `expected`. Returns `isRight`. */
+export function judge(response: Pick<Response, "status">, isRight: boolean, expected?: 429): boolean {
+  const isFailure = outcomeOf(response) === "unknown" || (response.status === 429 && !expected);
   if (isFailure) failed.add(1);
   else if (!isRight) wrong.add(1);
   else if (__VU > 0) right.add(1); // Setting up, which is user 0, does not count towards the floor.

@@ -9,6 +9,7 @@ export {
   runExperiment,
   type Setup,
 } from "./experiment.ts";
+export { scratchRedis } from "./redis.ts";
 export { claimLines, recordFigures, table } from "./report.ts";
 export type { Access, Commands, Load, Prepared, Seed, Study } from "./study.ts";
 export { concurrently, quantile, seededRandom, zipf } from "./traffic.ts";

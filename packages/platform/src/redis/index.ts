@@ -5,13 +5,13 @@ import { Redis, type RedisOptions } from "ioredis";
 import type { Log } from "../flow/index.ts";
 
 export type { Redis };
+export type RedisOverrides = Pick<
+  RedisOptions,
+  "keyPrefix" | "commandTimeout" | "socketTimeout" | "enableAutoPipelining"
+>;
 
 /** Resolves when the first attempt to connect has ended, either way. The client keeps trying. */
-export async function openRedis(
-  url: string,
-  log: Log,
-  overrides: Pick<RedisOptions, "keyPrefix" | "commandTimeout" | "socketTimeout"> = {},
-) {
+export async function openRedis(url: string, log: Log, overrides: RedisOverrides = {}) {
   const redis = new Redis(url, {
     enableAutoPipelining: true,
     commandTimeout: 100,

@@ -15,8 +15,8 @@ export class Forwarding {
   }
 
   /** The headers with which the gateway passes a request on. They replace any that the client sent. */
-  headersFor(req: IncomingMessage): Record<string, string> {
-    return { "x-forwarded-for": req.socket.remoteAddress ?? "", [PROOF_HEADER]: this.#proof };
+  headersFor(address: string): Record<string, string> {
+    return { "x-forwarded-for": address, [PROOF_HEADER]: this.#proof };
   }
 
   clientAddress(req: IncomingMessage): string {

@@ -7,8 +7,8 @@ import { normalizeUrl } from "../identity/index.ts";
 
 const DRAIN_TIMEOUT_MS = 8000;
 
-/** Returns whether it has taken the request. It must not throw. */
-export type Intercept = (req: IncomingMessage, res: ServerResponse) => boolean;
+/** Returns whether it has taken the request, which it may still give to `app` later. It must not throw. */
+export type Intercept = (req: IncomingMessage, res: ServerResponse, app: RequestListener) => boolean;
 
 /**
  * Express swaps the prototype of every request and response for its own, which defeats V8's optimizations
@@ -32,7 +32,7 @@ export function serverFor(app: Express, intercept?: Intercept): Server {
   Object.assign(app, { request: Request.prototype, response: Response.prototype });
   const listener: RequestListener = (req, res) => {
     req.url = normalizeUrl(req.url);
-    if (!intercept?.(req, res)) app(req, res);
+    if (!intercept?.(req, res, app)) app(req, res);
   };
   return createServer({ IncomingMessage: Request, ServerResponse: Response }, inTurns(listener));
 }
@@ -41,6 +41,9 @@ export function serverFor(app: Express, intercept?: Intercept): Server {
 export async function listen(server: Server, host: string, port: number): Promise<number> {
   // Longer than a client keeps an idle connection, so that the server never closes one as it is being reused.
   server.keepAliveTimeout = 65_000;
+  // Node would cut off any upload after five minutes. What ends one here is silence.
+  server.requestTimeout = 6 * 3_600_000;
+  server.timeout = 120_000;
   await once(server.listen({ host, port, backlog: 4096 }), "listening").catch((error) => {
     throw new Fixable(`Port ${port} cannot be used (${error.code}): stop the program that holds it.`);
   });

@@ -12,7 +12,7 @@ import { type Db, migrate, openDb, sweep } from "../db/index.ts";
 import { Events, openEventLog } from "../events/index.ts";
 import { createLog, type Defer, Fixable, type Log, Teardown, type Worker } from "../flow/index.ts";
 import { Identity, Users } from "../identity/index.ts";
-import type { Redis } from "../redis/index.ts";
+import type { Redis, RedisOverrides } from "../redis/index.ts";
 import { Forwarding } from "./address.ts";
 import { createApp } from "./app.ts";
 import type { Endpoint } from "./endpoints.ts";
@@ -33,7 +33,7 @@ interface Context<Config> {
   instances: Instances;
   forwarding: Forwarding;
   /** These open a client, which is closed when the service stops. */
-  openRedis(): Promise<Redis>;
+  openRedis(overrides?: RedisOverrides): Promise<Redis>;
   openEvents(): Promise<Events>;
   /** This service's own part of the blob store. */
   openBlobs(): Promise<Blobs>;
@@ -111,11 +111,12 @@ async function assemble<Config>(service: Service<Config>, env: NodeJS.ProcessEnv
     users: new Users(db),
     instances,
     forwarding: new Forwarding(secret),
-    async openRedis() {
+    async openRedis(overrides) {
       if (!settings.REDIS_URL) throw new Fixable(`${service.name} needs Redis: set REDIS_URL.`);
       const { openRedis } = await import("../redis/index.ts");
       const redis = await openRedis(settings.REDIS_URL, log, {
         keyPrefix: `${settings.CASEBOOK_NAMESPACE}:`,
+        ...overrides,
       });
       defer(() => redis.disconnect());
       return redis;

@@ -30,7 +30,7 @@ export function acceptUpgrades(server: Server, upgrade: Upgrade, log: Log) {
   server.on("upgrade", async (req, _socket, head) => {
     const { socket } = req;
     // The server has taken its own listeners off, and an error that no one hears ends the process.
-    open.add(socket.on("error", ignore).on("close", forget));
+    open.add(socket.setTimeout(0).on("error", ignore).on("close", forget));
     try {
       if (!accepting) throw unavailable("This instance is stopping.");
       req.url = normalizeUrl(req.url);

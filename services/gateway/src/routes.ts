@@ -1,0 +1,32 @@
+// The gateway's own routes. They come through the door like any others.
+import { handle, type RequestHandler } from "@casebook/platform/service";
+import { api } from "./api.ts";
+import type { Balancer } from "./balancer.ts";
+import type { Rules } from "./rules.ts";
+import type { Traffic } from "./traffic.ts";
+
+export const routes = (rules: Rules, traffic: Traffic) => [
+  handle(api.tryLimit, async () => ({ admitted: true as const })),
+
+  handle(api.limits, async () => ({
+    items: rules.inForce.map(
+      ({ path, methods, per, limit: { name, algorithm, limit, windowMs, twoTier } }) => ({
+        ...{ name, path, methods, per },
+        ...{ algorithm, limit, windowMs, twoTier },
+      }),
+    ),
+    refused: rules.refused,
+  })),
+
+  handle(api.hotKeys, async ({ query }) => traffic.hot[query.by].report()),
+];
+
+/** `GET /` lists the services. */
+export const directory =
+  (balancer: Balancer): RequestHandler =>
+  (req, res, next) => {
+    if (req.path !== "/" || req.method !== "GET") return next();
+    res.json({
+      services: Object.fromEntries(balancer.services.map((name) => [name, `/api/${name}/openapi.json`])),
+    });
+  };
