@@ -23,6 +23,8 @@ x-settings: &settings
   AUTOCOMPLETE_MIN_USERS:
   AUTOCOMPLETE_REBUILD_SECONDS:
   AUTOCOMPLETE_SHARDS:
+  CHAT_HEARTBEAT_MS:
+  CHAT_MAX_CONNECTIONS:
   ACCOUNTS_CONCURRENT_HASHES:
   ACCOUNTS_WAITING_HASHES:
   LIMITS_PATIENCE_MS:
@@ -59,6 +61,7 @@ x-client: &client
     autocomplete: { condition: service_healthy }
     gateway: { condition: service_healthy }
     shortener: { condition: service_healthy }
+    chat: { condition: service_healthy }
 
 services:
   secrets:
@@ -143,6 +146,10 @@ services:
   shortener:
     <<: *service
     command: [serve, shortener]
+
+  chat:
+    <<: *service
+    command: [serve, chat]
 
   # Makes the demo data, once, and prints a sign-in link.
   welcome:

@@ -10,6 +10,7 @@ export const SERVICES: Record<string, () => Promise<Service>> = {
   gateway: async () => (await import("@casebook/gateway")).gateway,
   shortener: async () => (await import("@casebook/shortener")).shortener,
   autocomplete: async () => (await import("@casebook/autocomplete")).autocomplete,
+  chat: async () => (await import("@casebook/chat")).chat,
 };
 
 /** These run whichever others were asked for. */
@@ -63,6 +64,12 @@ export const STUDIES: Record<string, Listing> = {
       description: "import phrases, rebuild, and block",
       add: async () => (await import("@casebook/autocomplete/commands")).commands,
     },
+  },
+  chat: {
+    readme: new URL("services/chat/README.md", ROOT),
+    service: "chat",
+    parts: async () => (await import("@casebook/chat/study")).study,
+    load: async () => (await import("@casebook/chat/load")).chatLoad,
   },
 };
 

@@ -7,6 +7,8 @@ import { clients } from "./gateway/clients.ts";
 import { decisions } from "./gateway/decisions.ts";
 import { proxy } from "./gateway/proxy.ts";
 import { ring } from "./gateway/ring.ts";
+import { idle } from "./chat/idle.ts";
+import { direct, rooms } from "./chat/messages.ts";
 import { bloom } from "./shortener/bloom.ts";
 import { creates } from "./shortener/creates.ts";
 import { redirects } from "./shortener/redirects.ts";
@@ -16,4 +18,5 @@ export const benchmarks: Record<string, Record<string, Experiment>> = {
   autocomplete: { lookups, keystrokes, snapshot },
   shortener: { redirects, creates, bloom, start },
   gateway: { decisions, proxy, ring, clients },
+  chat: { direct, rooms, idle },
 };

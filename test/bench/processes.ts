@@ -46,12 +46,16 @@ export async function startProcess(
   return { url, child };
 }
 
+export async function residentMb(child: Child): Promise<number> {
+  const { stdout } = await execa("ps", ["-o", "rss=", "-p", String(child.pid)]);
+  return (Number(stdout) * 1024) / 1e6;
+}
+
 /** Samples a process's resident memory every second from now on. Returns the way to ask for the peak, in MB. */
 export function watchMemory({ defer }: Setup, child: Child): () => number {
   let peak = 0;
   const sampler = every(1000, "Sampling memory", createLog("bench"), async () => {
-    const { stdout } = await execa("ps", ["-o", "rss=", "-p", String(child.pid)]);
-    peak = Math.max(peak, (Number(stdout) * 1024) / 1e6);
+    peak = Math.max(peak, await residentMb(child));
   });
   defer(sampler.stop);
   return () => peak || Number.NaN;

@@ -6,6 +6,7 @@ import { parseSync, Visitor } from "oxc-parser";
 const LAYERS = ["packages/algorithms/", "packages/platform", "services/", "infra", "test"];
 /** All that an algorithm may import besides another algorithm: no I/O, no clock and no randomness. */
 const PURE = /^node:(assert|buffer|util)(\/|$)/;
+const IN_BROWSERS = /^services\/[^/]+\/src\/(api|client)\.ts$|^packages\/platform\/src\/api\//;
 const FOR_BROWSERS = /^(zod|@casebook\/\w+\/api)$/;
 
 const layerOf = (path: string) => LAYERS.findIndex((layer) => path.startsWith(layer));
@@ -33,15 +34,13 @@ export function violations(path: string, source: string, directories: Record<str
   const own = packageOf(path);
   if (!own) return [];
   const isTest = path.endsWith(".test.ts");
-  const inBrowser = /^services\/[^/]+\/src\/api\.ts$|^packages\/platform\/src\/api\//.test(path) && !isTest;
+  const inBrowser = IN_BROWSERS.test(path) && !isTest;
 
   function faultOf(specifier: string): string | undefined {
     if (specifier.startsWith(".")) {
       const target = join(dirname(path), specifier);
       if (packageOf(target) !== own) return "reaches into another package";
-      return inBrowser && !target.startsWith("packages/platform/src/api/")
-        ? "is not safe for a browser"
-        : undefined;
+      return inBrowser && !IN_BROWSERS.test(target) ? "is not safe for a browser" : undefined;
     }
     if (inBrowser && !FOR_BROWSERS.test(specifier)) return "is not safe for a browser";
     const [, name = "", subpath] = /^(@casebook\/[^/]+)(?:\/(.+))?$/.exec(specifier) ?? [];

@@ -13,4 +13,5 @@ export {
   transaction,
   transactionId,
 } from "./pool.ts";
+export { prepared } from "./prepared.ts";
 export { sweep } from "./sweep.ts";
