@@ -1,5 +1,6 @@
 import { once } from "node:events";
 import { request } from "node:http";
+import { connect } from "node:net";
 import { json } from "node:stream/consumers";
 import { expect, test } from "vitest";
 import { z } from "zod";
@@ -32,6 +33,15 @@ test("a refused handshake gets a problem document, and an offer of HTTP/2 an ord
   expect(await json(refusal)).toMatchObject({ status: 401 });
   const [answer] = await once(offer(`${url}/healthz`, { upgrade: "h2c" }), "response");
   expect(answer.resume().statusCode).toBe(200);
+});
+
+test("a handshake that is refused behind an unanswered request loses its connection, and nothing else", async () => {
+  const { url } = await box.start(greeter);
+  const client = connect(new URL(url).port, "127.0.0.1").on("error", () => {});
+  const get = "GET /healthz HTTP/1.1\r\nHost: x\r\n";
+  client.write(`${get}\r\n${get}Connection: upgrade\r\nUpgrade: websocket\r\n\r\n`);
+  await new Promise((closed) => client.resume().on("close", closed));
+  expect((await fetch(`${url}/healthz`)).status).toBe(200);
 });
 
 test("a stopping service hands its sockets over, and those that it forgets are closed", async () => {

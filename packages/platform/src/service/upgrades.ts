@@ -19,6 +19,15 @@ export function responseTo(req: IncomingMessage): ServerResponse {
   return res.on("finish", () => req.socket.destroySoon());
 }
 
+function refuse(req: IncomingMessage, error: unknown, log: Log): void {
+  try {
+    sendProblem(responseTo(req), error, log);
+  } catch {
+    // It was pipelined behind a request whose answer still holds the connection.
+    req.socket.destroy();
+  }
+}
+
 export function acceptUpgrades(server: Server, upgrade: Upgrade, log: Log) {
   const open = new Set<Socket>();
   let accepting = true;
@@ -36,7 +45,7 @@ export function acceptUpgrades(server: Server, upgrade: Upgrade, log: Log) {
       req.url = normalizeUrl(req.url);
       await upgrade(req, socket, head);
     } catch (error) {
-      sendProblem(responseTo(req), error, log);
+      refuse(req, error, log);
     }
   });
 
