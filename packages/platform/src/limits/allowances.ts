@@ -1,7 +1,7 @@
 // The first of two tiers. For each busy client, an instance draws calls from the shared limit in advance, in
 // proportion to what that client has been asking of it, and spends them without a round trip. Every call is
 // charged before it is spent, so together the instances cannot outrun the limit; they can only lag it.
-import { type Check, type Decision, keyOf, type Standing } from "./limit.ts";
+import { type Check, type Decision, keyOf, type Limit, type Standing } from "./limit.ts";
 
 export const SHARE_EVERY_MS = 100;
 const MAX_CLIENTS = 5000;
@@ -19,6 +19,15 @@ export interface Allowance {
   exhausted: boolean;
   /** The shared limit, as last seen. */
   standing?: Standing;
+}
+
+/**
+ * An instance holds no more than the limit allows in a period, which bounds both what can be wasted and what can be
+ * spent late. A smaller bucket than that would overflow between draws, so nothing is drawn from it.
+ */
+function mostOf({ limit, windowMs, burst }: Limit): number {
+  const perPeriod = Math.floor((limit * SHARE_EVERY_MS) / windowMs);
+  return burst < perPeriod ? 0 : perPeriod;
 }
 
 export class Allowances {
@@ -46,9 +55,7 @@ export class Allowances {
       const { demand, left, check } = allowance;
       allowance.idlePeriods = demand > 0 ? 0 : allowance.idlePeriods + 1;
       allowance.demand = 0;
-      // No more than the limit allows in a period, which bounds both what can be wasted and what can be spent late.
-      const most = Math.floor((check.limit.limit * SHARE_EVERY_MS) / check.limit.windowMs);
-      const wanted = demand > 1 || allowance.standing ? Math.min(2 * demand, most) - left : 0;
+      const wanted = demand > 1 || allowance.standing ? Math.min(2 * demand, mostOf(check.limit)) - left : 0;
       if (wanted > 0) draws.push(this.#topUp(allowance, wanted));
       else if (left === 0 || allowance.idlePeriods >= IDLE_PERIODS) this.#byKey.delete(key);
       else allowance.exhausted = false;

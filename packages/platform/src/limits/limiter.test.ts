@@ -89,3 +89,15 @@ test("a slow limit is never drawn in advance, where it could be wasted", async (
   await limiter.share();
   expect(await remaining(slow)).toBe(60);
 });
+
+test("a two-tier bucket too small for a period's calls still admits its rate", async () => {
+  let nowMs = 1_800_000_000_000;
+  const limiter = new Limiter(new SharedStore(redis, { patienceMs: 10_000, clock: () => nowMs }));
+  const shallow = check("shallow", { limit: 100, windowMs: 1000, burst: 2, twoTier: true });
+  let total = 0;
+  for (let call = 1; call <= 50; call++, nowMs += 10) {
+    total += await admitted(limiter, [shallow], 1);
+    if (call % 10 === 0) await limiter.share();
+  }
+  expect(total).toBe(50);
+});
