@@ -121,6 +121,14 @@ test("a forged address earns no more guesses", async () => {
   expect((await guess("10.0.0.2")).status).toBe(429);
 });
 
+test("the addresses of one IPv6 subscriber share their guesses", async () => {
+  await signUp("roomy");
+  const guess = (address) => signInFrom(address, { handle: "roomy", password: "wrong" });
+  await guess("2001:db8::1");
+  await box.db.update(guesses).set({ count: 10 }).where(sql`key like 'roomy %'`);
+  expect([(await guess("2001:db8::2")).status, (await guess("2001:db8:0:1::1")).status]).toEqual([429, 401]);
+});
+
 test("a flood of hashing is refused, not queued without end", async () => {
   const small = await box.start(accounts, { ACCOUNTS_CONCURRENT_HASHES: "1", ACCOUNTS_WAITING_HASHES: "1" });
   const statuses = await Promise.all(

@@ -3,6 +3,7 @@
 import { createHmac } from "node:crypto";
 import { Problem } from "@casebook/platform/api";
 import type { Db } from "@casebook/platform/db";
+import { subscriberOf } from "@casebook/platform/limits";
 import { inArray, sql } from "drizzle-orm";
 import { guesses } from "./schema.ts";
 
@@ -23,7 +24,7 @@ export class Throttle {
   /** Runs `check` unless there have been too many wrong guesses, and returns its verdict. */
   async guess(handle: string, address: string, check: () => Promise<boolean>): Promise<boolean> {
     const byHandle = handle.toLowerCase();
-    const byAddress = `${byHandle} ${createHmac("sha256", this.#secret).update(address).digest("base64url")}`;
+    const byAddress = `${byHandle} ${createHmac("sha256", this.#secret).update(subscriberOf(address)).digest("base64url")}`;
     await this.#charge(byAddress, PER_ADDRESS);
     await this.#charge(byHandle, PER_HANDLE).catch(async (error) => {
       if (error instanceof Problem) await this.#refund([byAddress]);
