@@ -8,6 +8,7 @@ import { credentialOf, type Identity } from "@casebook/platform/identity";
 import { type Limiter, rateLimitHeaders, tooManyRequests } from "@casebook/platform/limits";
 import { sendProblem } from "@casebook/platform/service";
 import { addressOf, type Networks } from "./addresses.ts";
+import { withHeaders } from "./headers.ts";
 import type { Rules, Visitor } from "./rules.ts";
 
 const MAX_QUEUED = 10_000;
@@ -60,7 +61,7 @@ export class Door {
       if (decision?.delayMs) await this.#queue(decision.delayMs);
       if (!req.socket.destroyed) pass(visitor);
     } catch (error) {
-      sendProblem(res.setHeaders(new Map(Object.entries(visitor.headers))), error, log);
+      sendProblem(withHeaders(res, visitor.headers), error, log);
     }
   }
 

@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { request } from "node:http";
-import { connect } from "node:net";
+import { connect, createServer } from "node:net";
 import { buffer, json } from "node:stream/consumers";
 import { until } from "@casebook/platform/flow";
 import { freePort } from "@casebook/platform/servers";
@@ -35,7 +35,20 @@ test("requests go by path to each ready instance in turn", async () => {
 test("a service with no instance gets 503, and any other path 404", async () => {
   const response = await fetch(`${url}/api/absent/x`);
   expect([response.status, (await response.json()).detail]).toEqual([503, "No instance of absent is ready."]);
+  expect(response.headers.get("ratelimit")).toMatch(/^"api";r=/);
   expect((await fetch(`${url}/elsewhere`)).status).toBe(404);
+});
+
+test("a CONNECT opens no tunnel past the door, and a malformed Host is not blamed on the service", async () => {
+  const [{ server }] = await upstreams("plain", says("reached"));
+  server.on("connect", (_req, socket) => socket.end("HTTP/1.1 404 Not Found\r\n\r\n"));
+  async function statusFor(method, headers) {
+    const client = connect(new URL(url).port, "127.0.0.1");
+    afterTest(() => client.destroy());
+    client.write(`${method} /api/plain/x HTTP/1.1\r\n${headers}\r\n\r\n`);
+    return Number(String(await once(client, "data")).split(" ")[1]);
+  }
+  expect([await statusFor("CONNECT", "Host: x"), await statusFor("GET", "Host: [")]).toEqual([501, 400]);
 });
 
 test("the path passes in normal form and end-to-end headers unchanged, and a client cannot say who it is", async () => {
@@ -51,6 +64,7 @@ test("the path passes in normal form and end-to-end headers unchanged, and a cli
     "x-dropped": "1",
     "x-forwarded-for": "10.9.9.9",
     "x-forwarded-user": "1",
+    x_forwarded_user: "1",
   };
   const [response] = await once(request(url, { path, headers }).end(), "response");
   const seen = await json(response);
@@ -59,9 +73,10 @@ test("the path passes in normal form and end-to-end headers unchanged, and a cli
     address: "127.0.0.1",
     headers: { "x-kept": "1" },
   });
-  expect(
-    seen.headers["x-dropped"] ?? seen.headers["x-forwarded-user"] ?? response.headers["x-private"],
-  ).toBeUndefined();
+  expect(Object.keys(seen.headers).filter((name) => /dropped|forwarded/.test(name))).toEqual([
+    "x-forwarded-for",
+  ]);
+  expect(response.headers["x-private"]).toBeUndefined();
   expect([response.statusCode, response.headers["set-cookie"]]).toEqual([418, ["a=1", "b=2"]]);
 });
 
@@ -165,6 +180,31 @@ test("a range passes through, and a long poll waits for its answer", async () =>
   ]);
   await until("the poll", () => polls[0]?.end("news"));
   expect(await poll).toBe("news");
+});
+
+test("a stream's headers arrive before its first event", async () => {
+  const streams = [];
+  await upstreams("events", (_req, res) => {
+    streams.push(res);
+    res.writeHead(200, { "content-type": "text/event-stream", "x-name": "café" }).write("", "latin1");
+  });
+  const response = await fetch(`${url}/api/events/x`);
+  streams[0].end("data: news\n\n");
+  expect([response.headers.get("x-name"), await response.text()]).toEqual(["café", "data: news\n\n"]);
+});
+
+test("a client cannot choose the name that a TLS server is asked for", async () => {
+  const [hellos, port] = [[], await freePort()];
+  const server = createServer((socket) =>
+    socket.once("data", (hello) => hellos.push(hello) && socket.destroy()),
+  );
+  await once(server.listen(port, "127.0.0.1"), "listening");
+  afterTest(() => server.close());
+  const secure = await box.start(gateway, { GATEWAY_UPSTREAMS: `orders=https://127.0.0.1:${port}` });
+  afterTest(secure.stop);
+  const headers = { host: "chosen.example" };
+  await buffer((await once(request(`${secure.url}/api/orders/1`, { headers }).end(), "response"))[0]);
+  expect(hellos.map((hello) => hello.includes(headers.host))).toEqual([false]);
 });
 
 test("a server with no heartbeat can be named in the settings, and one that is silent gets 504 and no retry", async () => {

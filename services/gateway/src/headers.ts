@@ -1,8 +1,8 @@
 // Which headers cross the gateway.
-import type { IncomingHttpHeaders } from "node:http";
+import type { IncomingHttpHeaders, ServerResponse } from "node:http";
 
 /** These describe one connection, not the message (RFC 9110, 7.6.1). Node has already answered `Expect`. */
-const HOP_BY_HOP = [
+const HOP_BY_HOP = new Set([
   "connection",
   "keep-alive",
   "proxy-connection",
@@ -13,14 +13,11 @@ const HOP_BY_HOP = [
   "transfer-encoding",
   "upgrade",
   "expect",
-];
-/** A server behind the gateway believes these, so none may come from a client. */
-const VOUCHED = ["forwarded", "x-real-ip", "x-forwarded-host", "x-forwarded-user"];
+]);
+/** A server behind the gateway believes these, so none may come from a client. CGI and WSGI read _ as -. */
+const VOUCHED = /^(?:forwarded|x[-_]forwarded[-_](?:for|host|user)|x[-_]real[-_]ip)$/;
 
-const NOT_IN = new Set([...HOP_BY_HOP, ...VOUCHED]);
-const NOT_OUT = new Set(HOP_BY_HOP);
-
-function without(dropped: Set<string>, headers: IncomingHttpHeaders): IncomingHttpHeaders {
+function endToEnd(headers: IncomingHttpHeaders, alsoDropped?: RegExp): IncomingHttpHeaders {
   const { connection = "keep-alive" } = headers;
   const named =
     connection === "keep-alive"
@@ -29,15 +26,21 @@ function without(dropped: Set<string>, headers: IncomingHttpHeaders): IncomingHt
           .toLowerCase()
           .split(/\s*,\s*/);
   const kept: IncomingHttpHeaders = {};
-  for (const name in headers) if (!dropped.has(name) && !named.includes(name)) kept[name] = headers[name];
+  for (const name in headers)
+    if (!HOP_BY_HOP.has(name) && !named.includes(name) && !alsoDropped?.test(name))
+      kept[name] = headers[name];
   return kept;
 }
 
-export const inbound = (headers: IncomingHttpHeaders) => without(NOT_IN, headers);
+export const inbound = (headers: IncomingHttpHeaders) => endToEnd(headers, VOUCHED);
 
 /** `added` are lists, so they join any that the service sent. */
 export function outbound(headers: IncomingHttpHeaders, added: Record<string, string>): IncomingHttpHeaders {
-  const kept = without(NOT_OUT, headers);
+  const kept = endToEnd(headers);
   for (const name in added) kept[name] = kept[name] ? `${kept[name]}, ${added[name]}` : added[name];
   return kept;
 }
+
+/** For an answer that the gateway makes itself. */
+export const withHeaders = (res: ServerResponse, added: Record<string, string>) =>
+  res.headersSent ? res : res.setHeaders(new Map(Object.entries(added)));

@@ -1,5 +1,6 @@
 // Streams a request to an instance and the response back, each no faster than its reader takes it.
 // A request goes to a second instance only if that cannot make it happen twice.
+import { AssertionError } from "node:assert";
 import type { IncomingMessage, ServerResponse } from "node:http";
 import type { Socket } from "node:net";
 import { Readable } from "node:stream";
@@ -9,7 +10,7 @@ import { type Forwarding, sendProblem } from "@casebook/platform/service";
 import { Agent, type Dispatcher, errors } from "undici";
 import type { Balancer } from "./balancer.ts";
 import type { Admitted } from "./door.ts";
-import { inbound, outbound } from "./headers.ts";
+import { inbound, outbound, withHeaders } from "./headers.ts";
 import { tunnel } from "./tunnel.ts";
 
 const MAX_IN_FLIGHT = 20_000;
@@ -18,6 +19,10 @@ const MAX_SOCKETS = 50_000;
 /** undici destroys the body of a request that fails. This one reads nothing until it is sent, so `req` stays whole. */
 const bodyOf = (req: IncomingMessage) =>
   Readable.from(req.iterator({ destroyOnReturn: false }), { objectMode: false });
+
+/** A Host with a bracket left open fails an assertion in undici. */
+const isMalformed = (error: Error) =>
+  error instanceof errors.InvalidArgumentError || error instanceof AssertionError;
 
 const hangUpsBySocket = new WeakMap<Socket, Set<() => void>>();
 
@@ -65,6 +70,8 @@ export class ReverseProxy implements Worker {
       throw unavailable("The gateway is overloaded.");
 
     const { method = "GET", url: path = "/" } = req;
+    // undici takes any answer to it for a tunnel, and the requests sent down that would pass no door.
+    if (method === "CONNECT") throw new Problem(501, "The gateway opens no tunnels.");
     const headers = Object.assign(inbound(req.headers), this.#forwarding.headersFor(admitted.address));
     if (admitted.caller) headers["x-forwarded-user"] = admitted.caller.userId;
     // A user's sockets meet on one instance, which can then pass messages between them without a hop.
@@ -88,7 +95,7 @@ export class ReverseProxy implements Worker {
     };
     const finish = (problem?: Problem) => {
       release();
-      if (problem) sendProblem(res, problem, this.#log);
+      if (problem) sendProblem(withHeaders(res, admitted.headers), problem, this.#log);
       else if (!res.writableEnded) res.end();
       // The service may have answered early. The rest of the body is in the way of the client's next request.
       if (body && !body.closed) body.once("close", () => req.resume()).destroy();
@@ -101,8 +108,10 @@ export class ReverseProxy implements Worker {
       tried.push(origin);
       upstream = undefined;
       body = hasBody ? bodyOf(req) : undefined;
+      // A certificate is checked against Host, so for TLS that must be the server's name and not the client's choice.
+      const sent = origin.startsWith("https:") ? { ...headers, host: undefined } : headers;
       this.#agent.dispatch(
-        { origin, path, method, headers, body, upgrade },
+        { origin, path, method, headers: sent, body, upgrade },
         {
           onRequestStart(controller) {
             upstream = controller;
@@ -118,6 +127,9 @@ export class ReverseProxy implements Worker {
             if (status < 200) return;
             res.writeHead(status, outbound(responseHeaders, admitted.headers));
             length = Number(responseHeaders["content-length"]);
+            // Node holds headers until the body begins, and a stream may be long in beginning.
+            // `flushHeaders` would send them as UTF-8, and so change their bytes.
+            if (Number.isNaN(length)) res.write("", "latin1");
           },
           onResponseData(controller, chunk) {
             // A small body that came whole leaves with its headers in one plain write, which is most responses.
@@ -130,8 +142,7 @@ export class ReverseProxy implements Worker {
           onResponseEnd: () => finish(),
           onResponseError: (_controller, error) => {
             if (client.destroyed) return finish();
-            if (error instanceof errors.InvalidArgumentError)
-              return finish(new Problem(400, "The request is malformed."));
+            if (!upstream && isMalformed(error)) return finish(new Problem(400, "The request is malformed."));
             if (error instanceof errors.HeadersTimeoutError)
               return finish(new Problem(504, `${service} did not answer in time.`));
             this.#balancer.avoid(origin);

@@ -5,6 +5,7 @@ import { Problem } from "@casebook/platform/api";
 import { normalizeUrl } from "@casebook/platform/identity";
 import { type Intercept, responseTo, type Upgrade } from "@casebook/platform/service";
 import type { Door } from "./door.ts";
+import { withHeaders } from "./headers.ts";
 import type { ReverseProxy } from "./proxy.ts";
 
 const serviceOf = (url = "") => /^\/api\/(?!gateway\/)([a-z]{1,32})\//.exec(url)?.[1];
@@ -18,7 +19,7 @@ export const requests =
     const service = serviceOf(req.url);
     void door.enter(req, res, (admitted) => {
       if (service) proxy.forward(service, req, res, admitted);
-      else app(req, res.setHeaders(new Map(Object.entries(admitted.headers))));
+      else app(req, withHeaders(res, admitted.headers));
     });
     return true;
   };

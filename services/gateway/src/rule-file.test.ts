@@ -18,6 +18,14 @@ test("a file saved on Windows reads the same, and an ID keeps all its digits", (
   ]);
 });
 
+test("every rule may share one anchor", () => {
+  const rule = (n, except) =>
+    `${good.replace("limits:\n", "").replace("first", `r${n}`)}    except: ${except}\n`;
+  const others = Array.from({ length: 200 }, (_, n) => rule(n + 1, "*office"));
+  const text = `limits:\n${rule(0, "&office { addresses: [10.0.0.0/8] }")}${others.join("")}`;
+  expect(parseRules("f", text)).toHaveLength(201);
+});
+
 test.each([
   ["", 'f:1: the file must start with "limits:".'],
   ["limits:\n", "f:1: limits must be a list of rules"],
@@ -27,6 +35,7 @@ test.each([
   [good.replace("1m", "60"), "f:6: window must be a time"],
   [good.replace("/api/**", "/api/*.json"), "f:3: path may use * and ** only as whole segments."],
   [good.replace("/api/**", "**"), "f:3: ** names no anchor."],
+  [`a: &a [x]\nb: &b [${"*a,".repeat(200)}]\nc: [${"*b,".repeat(200)}]`, "f:1: its aliases repeat too much."],
   [good.replace("    per", "\tper"), "f:4: "],
   [`${good}    limit: 5\n`, "f:7: Map keys must be unique."],
   [`${good}    methods: [get]\n`, "f:7: methods must be one of GET"],

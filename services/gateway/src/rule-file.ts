@@ -7,6 +7,8 @@ import { z } from "zod";
 import { networks } from "./addresses.ts";
 
 const MAX_FILE_CHARACTERS = 1_000_000;
+/** Enough for every rule to use one anchor twice. The parser would stop at 100. */
+const MAX_ALIASES = 2000;
 const UNIT_MS: Record<string, number> = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
 const MAX_WINDOW_MS = 7 * 86_400_000;
 const MAX_QUEUE_MS = 30_000;
@@ -125,5 +127,9 @@ function plainValueOf(document: Document, refusal: (offset: number, why: string)
       if (!alias.resolve(document)) throw refusal(alias.range?.[0] ?? 0, `*${alias.source} names no anchor`);
     },
   });
-  return document.toJS();
+  try {
+    return document.toJS({ maxAliasCount: MAX_ALIASES });
+  } catch {
+    throw refusal(0, "its aliases repeat too much");
+  }
 }
