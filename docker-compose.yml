@@ -25,6 +25,9 @@ x-settings: &settings
   AUTOCOMPLETE_SHARDS:
   CHAT_HEARTBEAT_MS:
   CHAT_MAX_CONNECTIONS:
+  FEED_THRESHOLD:
+  FEED_IDLE_SECONDS:
+  FEED_CACHE_MB:
   ACCOUNTS_CONCURRENT_HASHES:
   ACCOUNTS_WAITING_HASHES:
   LIMITS_PATIENCE_MS:
@@ -62,6 +65,7 @@ x-client: &client
     gateway: { condition: service_healthy }
     shortener: { condition: service_healthy }
     chat: { condition: service_healthy }
+    feed: { condition: service_healthy }
 
 services:
   secrets:
@@ -150,6 +154,10 @@ services:
   chat:
     <<: *service
     command: [serve, chat]
+
+  feed:
+    <<: *service
+    command: [serve, feed]
 
   # Makes the demo data, once, and prints a sign-in link.
   welcome:

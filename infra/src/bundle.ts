@@ -33,11 +33,18 @@ export const SERVE = "serve.mjs";
 /** What it is started with. glibc would keep a pool of freed memory for each of V8's threads: about 15 MB in all. */
 export const SERVE_ENV = { MALLOC_ARENA_MAX: "1" };
 
-/** Source maps put the real files in stack traces, and cost each process some memory. */
-export async function bundleServices(directory: string, sourcemap = false): Promise<void> {
+/**
+ * Source maps put the real files in stack traces, and cost each process some memory. `scripts` are further entry
+ * points, for a benchmark's peer that stands on the platform.
+ */
+export async function bundleServices(
+  directory: string,
+  sourcemap = false,
+  scripts: URL[] = [],
+): Promise<void> {
   await build({
     absWorkingDir: fileURLToPath(ROOT),
-    entryPoints: ["infra/src/serve.ts", TASKS],
+    entryPoints: ["infra/src/serve.ts", TASKS, ...scripts.map((script) => fileURLToPath(script))],
     entryNames: "[name]",
     outdir: directory,
     outExtension: { ".js": ".mjs" },

@@ -11,6 +11,7 @@ export const SERVICES: Record<string, () => Promise<Service>> = {
   shortener: async () => (await import("@casebook/shortener")).shortener,
   autocomplete: async () => (await import("@casebook/autocomplete")).autocomplete,
   chat: async () => (await import("@casebook/chat")).chat,
+  feed: async () => (await import("@casebook/feed")).feed,
 };
 
 /** These run whichever others were asked for. */
@@ -70,6 +71,22 @@ export const STUDIES: Record<string, Listing> = {
     service: "chat",
     parts: async () => (await import("@casebook/chat/study")).study,
     load: async () => (await import("@casebook/chat/load")).chatLoad,
+  },
+  feed: {
+    readme: new URL("services/feed/README.md", ROOT),
+    service: "feed",
+    parts: async () => (await import("@casebook/feed/study")).study,
+    load: async () => (await import("@casebook/feed/load")).feedLoad,
+    commands: {
+      description: "import a follow graph",
+      add: async () => (await import("@casebook/feed/commands")).commands,
+    },
+  },
+  events: {
+    readme: new URL("packages/platform/src/events/README.md", ROOT),
+    service: "feed",
+    parts: async () => (await import("@casebook/platform/events/study")).study,
+    load: async () => (await import("@casebook/feed/load")).eventsLoad,
   },
 };
 

@@ -5,6 +5,9 @@ import { lookups } from "./autocomplete/lookups.ts";
 import { snapshot } from "./autocomplete/snapshot.ts";
 import { idle } from "./chat/idle.ts";
 import { direct, rooms } from "./chat/messages.ts";
+import { home } from "./feed/home.ts";
+import { pushes } from "./feed/pushes.ts";
+import { visibility } from "./feed/visibility.ts";
 import { clients } from "./gateway/clients.ts";
 import { decisions } from "./gateway/decisions.ts";
 import { proxy } from "./gateway/proxy.ts";
@@ -19,4 +22,5 @@ export const benchmarks: Record<string, Record<string, Experiment>> = {
   shortener: { redirects, creates, bloom, start },
   gateway: { decisions, proxy, ring, clients },
   chat: { direct, rooms, idle },
+  feed: { home, pushes, visibility },
 };

@@ -10,9 +10,9 @@ import { Child, freePort } from "@casebook/platform/servers";
 import { build } from "esbuild";
 import { execa } from "execa";
 
-/** The services, built as the launcher builds them. */
-export async function bundled({ scratch }: Setup): Promise<URL> {
-  await bundleServices(join(scratch.directory, "bundle"));
+/** The services, built as the launcher builds them. Each of `scripts` ends up beside them, as NAME.mjs. */
+export async function bundled({ scratch }: Setup, ...scripts: URL[]): Promise<URL> {
+  await bundleServices(join(scratch.directory, "bundle"), false, scripts);
   return pathToFileURL(join(scratch.directory, "bundle", SERVE));
 }
 

@@ -39,6 +39,8 @@ interface Options<Value> extends Partial<typeof DEFAULTS> {
   /** For a value that does not survive it as it is: makes one from its parsed JSON. */
   revive?(json: unknown): Value;
   bytesOf(value: Value): number;
+  /** Makes the local tier a plain LRU. */
+  admitAll?: boolean;
 }
 
 type Tier = "local" | "redis" | "negative" | "filter" | "postgres";

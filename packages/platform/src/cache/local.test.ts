@@ -39,3 +39,11 @@ test("the lab's LFU evicts the least used key, and the oldest among equals", () 
     false,
   ]);
 });
+
+test("with no doorman, a new key displaces one that was far more popular", () => {
+  const local = new LocalTier({ maxEntries: 1, maxBytes: 100, bytesOf: () => 1, admitAll: true });
+  local.offer("old", {});
+  for (let read = 0; read < 5; read++) local.get("old");
+  local.offer("new", {});
+  expect([local.get("old"), local.get("new")]).toEqual([undefined, {}]);
+});

@@ -23,7 +23,7 @@ import {
   sizeOf,
 } from "./log.ts";
 
-const PARTITIONS = 4;
+export const PARTITIONS = 4;
 const HEARTBEAT_MS = 1000;
 /** What Kafka adds to each record, at most. */
 const FRAMING_BYTES = 32;

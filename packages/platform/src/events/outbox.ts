@@ -14,13 +14,13 @@ type Row = { position: string; topic: string; key: string; value: string; bytesS
 
 export class Outbox implements Worker {
   readonly #service: string;
-  readonly #eventLog: EventLog;
+  readonly #eventLog: Pick<EventLog, "publish">;
   readonly #db: Db;
   readonly #poller: Worker;
   readonly #watched: ReturnType<typeof logOutages>;
   #stopping = false;
 
-  constructor(service: string, eventLog: EventLog, db: Db, log: Log) {
+  constructor(service: string, eventLog: Pick<EventLog, "publish">, db: Db, log: Log) {
     this.#service = service;
     this.#eventLog = eventLog;
     this.#db = db;
