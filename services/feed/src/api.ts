@@ -18,13 +18,14 @@ const text = z
   );
 
 const user = z.object({ id, handle: z.string() });
+const delivery = z.enum(["pushed", "pulled"]);
 const post = z.object({
   id,
   author: user,
   text: z.string(),
   mentions: z.array(user),
   createdAt: z.iso.datetime(),
-  delivery: z.enum(["pushed", "pulled"]),
+  delivery: delivery.describe("Pushed to each follower's timeline, or pulled from the author by each read"),
   likes: z.int(),
   liked: z.boolean(),
 });
@@ -34,6 +35,7 @@ const profile = user.extend({
   followed: z.boolean(),
   muted: z.boolean(),
   blocked: z.boolean(),
+  delivery: delivery.describe("That of their next post"),
 });
 
 const span = paging(id).extend({
@@ -45,6 +47,7 @@ export type Span = z.output<typeof span>;
 
 const onePost = { path: "/posts/:id", access: "user", params: z.object({ id }) } as const;
 const oneUser = { access: "user", params: z.object({ userId: id }) } as const;
+const pulledUser = { ...oneUser, path: "/operator/pulled/:userId", access: "operator" } as const;
 const timeline = { method: "get", access: "user", query: span, response: page(post) } as const;
 const userList = { method: "get", access: "user", query: paging(id), response: page(user) } as const;
 
@@ -91,6 +94,12 @@ export const api = {
   mutes: tie("/mutes", "Mute", "List whom I have muted"),
   blocks: tie("/blocks", "Block", "List whom I have blocked"),
   followers: route({ ...userList, path: "/followers", summary: "List who follows me" }),
+  alwaysPull: route({
+    ...pulledUser,
+    method: "put",
+    summary: "Pull a user's posts, however few follow them",
+  }),
+  pullIfFamous: route({ ...pulledUser, method: "delete", summary: "Leave that to the threshold again" }),
   importFollows: route({
     method: "post",
     path: "/operator/follows",

@@ -48,6 +48,25 @@ describe("posts", () => {
     expect(await ann.home()).toEqual(ids.toSorted().reverse());
   });
 
+  test("an operator can have a user pulled below the threshold, and each post says how it came", async () => {
+    const [ann, bob] = await members(2);
+    const operator = connect(two.url, await box.token({ operator: true }));
+    await bob.follow(ann);
+    await bob.home();
+    expect(await statusOf(ann.call(api.alwaysPull, about(ann)))).toBe(403);
+    expect(await statusOf(operator(api.alwaysPull, about({ id: "1" })))).toBe(404);
+
+    const foretold = [];
+    for (const route of [api.alwaysPull, api.pullIfFamous]) {
+      await operator(route, about(ann));
+      foretold.push((await bob.call(api.getProfile, about(ann))).delivery);
+      await ann.post();
+    }
+    await one.catchUp();
+    const shown = (await bob.call(api.home)).items.map((post) => post.delivery).reverse();
+    expect([foretold, shown]).toEqual(Array(2).fill(["pulled", "pushed"]));
+  });
+
   test("a retry under the same Idempotency-Key makes one post", async () => {
     const [ann] = await members(1);
     const send = (url, text) => ann.at(url).call(api.createPost, { body: { text }, idempotencyKey: "k" });
@@ -218,6 +237,19 @@ describe("paging", () => {
     const stars = await plainHome(box.db, star.id);
     await one.catchUp();
     expect(await whileArriving(api.postsOf, { userId: star.id })).toEqual(stars);
+  });
+
+  test("a user's posts go on without a gap at an instance that had cached them earlier", async () => {
+    const [ann, bob] = await members(2);
+    const page = (url, cursor) =>
+      bob.at(url).call(api.postsOf, { ...about(ann), query: { limit: 1, cursor } });
+    await Promise.all([ann.post(), bob.post()]);
+    for (let round = 0; round < 5; round++) {
+      await two.catchUp();
+      await page(two.url);
+      const [older, newer] = (await Promise.all([ann.post(), ann.post()])).toSorted();
+      expect((await page(two.url, newer)).items).toMatchObject([{ id: older }]);
+    }
   });
 
   test("a page is full however many of the newest posts are deleted", async () => {

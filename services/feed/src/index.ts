@@ -4,6 +4,7 @@ import { count, countersFrom, defineService } from "@casebook/platform/service";
 import { z } from "zod";
 import { fanoutsTopic } from "./api.ts";
 import { cachedBodies } from "./bodies.ts";
+import { deliveryOf } from "./delivery.ts";
 import { editsOf } from "./edits.ts";
 import { fanOut, untilDelivered } from "./fanout.ts";
 import { Generation } from "./generation.ts";
@@ -39,9 +40,10 @@ export const feed = defineService({
     const people = cachedPeople(db, redis, log, bytesEach);
     const bodies = cachedBodies(db, redis, log, users, bytesEach);
 
+    const delivery = deliveryOf(db, config.FEED_THRESHOLD);
     const events = await openEvents();
     const outbox = events.outbox("feed");
-    const publish = publisher(db, users, outbox, config.FEED_THRESHOLD);
+    const publish = publisher(db, users, outbox, delivery);
     const pusher = events.consume(fanoutsTopic, "feed.timelines", fanOut(timelines, outbox));
 
     const queries = queriesOf(db);
@@ -53,7 +55,7 @@ export const feed = defineService({
     countersFrom(metrics, "feed_pushes_total", "Followers reached by fan-outs", "fate", timelines.pushes);
 
     return {
-      routes: routes(reading, publish, editsOf(db), tiesOf(db), users),
+      routes: routes({ reading, publish, edits: editsOf(db), graph: tiesOf(db), delivery, users }),
       workers: [outbox, untilDelivered(db, pusher), people, bodies],
     };
   },

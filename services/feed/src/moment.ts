@@ -22,7 +22,8 @@ export interface Moment {
   celebrities: Set<bigint>;
 }
 
-export type Now = (readerId: string) => Promise<Moment>;
+/** The caches then hold all that these users have written. */
+export type Now = (userIds: string[]) => Promise<Moment>;
 
 export function moments(db: Db, caches: { people: People; bodies: Bodies }): Now {
   const query = db
@@ -36,7 +37,7 @@ export function moments(db: Db, caches: { people: People; bodies: Bodies }): Now
       // A transaction ID from the future came with a dump of another server.
       lastWrite: sql`(
         select coalesce(max(changed_by), '0') from ${people}
-        where id = any(${sql.placeholder("readerIds")})
+        where id = any(${sql.placeholder("userIds")})
           and changed_by < pg_snapshot_xmax(pg_current_snapshot()))`.mapWith(Number),
     })
     .from(clock)
@@ -58,8 +59,8 @@ export function moments(db: Db, caches: { people: People; bodies: Bodies }): Now
     return known.celebrities;
   }
 
-  async function look(readerIds: string[]): Promise<Moment[]> {
-    const [row] = await query.execute({ readerIds });
+  async function look(reads: string[][]): Promise<Moment[]> {
+    const [row] = await query.execute({ userIds: reads.flat() });
     if (!row) throw new Error("The table feed.clock is empty");
     const { generation, lastId, lastPulledId, lastWrite } = row;
     const [celebrities] = await Promise.all([
@@ -70,7 +71,7 @@ export function moments(db: Db, caches: { people: People; bodies: Bodies }): Now
     const pending = row.pending.map(([post, author]) => ({ postId: BigInt(post), authorId: BigInt(author) }));
     const pendingFloor = pending[MAX_PENDING - 1]?.postId ?? 0n;
     const moment = { generation, lastId, pending, pendingFloor, celebrities };
-    return readerIds.map(() => moment);
+    return reads.map(() => moment);
   }
 
   // Some readers' pages are made while others wait for their moment.

@@ -10,6 +10,7 @@ import type { User, Users } from "@casebook/platform/identity";
 import { sql } from "drizzle-orm";
 import { fanoutsTopic, mentionsTopic, type Post } from "./api.ts";
 import { toPost } from "./bodies.ts";
+import type { Delivery } from "./delivery.ts";
 import { eitherBlocks } from "./graph.ts";
 import { findMentions } from "./mentions.ts";
 import { touch } from "./people.ts";
@@ -30,15 +31,14 @@ interface Draft {
 
 export type Publish = (authorId: string, text: string, idempotency?: Idempotency) => Promise<Post>;
 
-/** The posts of an author with more than `threshold` followers are not pushed. */
-export function publisher(db: Db, users: Users, outbox: Outbox, threshold: number): Publish {
+export function publisher(db: Db, users: Users, outbox: Outbox, { isPushed }: Delivery): Publish {
   async function insertAll(tx: Queries, drafts: Draft[]): Promise<Post[]> {
     const rows = drafts.map(({ author, text, mentions }, i) => ({ n: i + 1, author, text, mentions }));
     const lastId = sql`greatest(last_id, ${ID_OF_NOW}) + ${drafts.length}`;
     const stored = await tx.execute<{ id: string; pushed: boolean }>(sql`
-      with authors as (${touch(drafts.map((draft) => draft.author.id))} returning id, followers),
+      with authors as (${touch(drafts.map((draft) => draft.author.id))} returning id, ${isPushed} as pushed),
       drafts as (
-        select draft.*, authors.id as author_id, followers <= ${threshold}::float8 as pushed
+        select draft.*, authors.id as author_id, pushed
         from json_to_recordset(${JSON.stringify(rows)}) as draft (n int, author json, text text, mentions json)
         join authors on authors.id = (author ->> 'id')::bigint),
       tick as (

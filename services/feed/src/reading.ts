@@ -57,7 +57,8 @@ export class Reading {
   }
 
   async postsOf(userId: string, authorId: string, span: Span): Promise<Page> {
-    const viewer = await this.#viewer(userId);
+    // The cursor may come from an instance that knew of newer posts by this author.
+    const viewer = await this.#viewer(userId, authorId);
     const author = await this.#visible(viewer, authorId);
     if (!author) throw new Problem(403, "One of you has blocked the other.");
     return this.#page(viewer, span, {
@@ -132,8 +133,8 @@ export class Reading {
     return { json: toJson('{"items":[', items, `],"next":${JSON.stringify(next)}}`), tier };
   }
 
-  async #viewer(id: string): Promise<Viewer> {
-    const moment = await this.#parts.now(id);
+  async #viewer(id: string, ...otherIds: string[]): Promise<Viewer> {
+    const moment = await this.#parts.now([id, ...otherIds]);
     return { id, moment, person: (await this.#parts.people.get(id)).value ?? NEWCOMER };
   }
 

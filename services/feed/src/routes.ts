@@ -4,13 +4,23 @@ import { invalid, Problem } from "@casebook/platform/api";
 import type { Users } from "@casebook/platform/identity";
 import { handle } from "@casebook/platform/service";
 import { api } from "./api.ts";
+import type { Delivery } from "./delivery.ts";
 import type { Edits } from "./edits.ts";
 import { type Graph, TIES } from "./graph.ts";
 import { recycle } from "./json.ts";
 import type { Publish } from "./publish.ts";
 import type { Page, Reading } from "./reading.ts";
 
-export function routes(reading: Reading, publish: Publish, edits: Edits, graph: Graph, users: Users) {
+interface Parts {
+  reading: Reading;
+  publish: Publish;
+  edits: Edits;
+  graph: Graph;
+  delivery: Delivery;
+  users: Users;
+}
+
+export function routes({ reading, publish, edits, graph, delivery, users }: Parts) {
   async function mustFind(userId: string) {
     const user = (await users.byId([userId])).get(userId);
     if (!user) throw invalid("userId", "is no one's", 404);
@@ -59,6 +69,7 @@ export function routes(reading: Reading, publish: Publish, edits: Edits, graph: 
     handle(api.getProfile, async ({ caller, params }) => ({
       ...(await mustFind(params.userId)),
       ...(await graph.between(caller.userId, params.userId)),
+      delivery: await delivery.of(params.userId),
     })),
 
     ...TIES.flatMap((tie) => [
@@ -71,6 +82,14 @@ export function routes(reading: Reading, publish: Publish, edits: Edits, graph: 
     ]),
 
     handle(api.followers, async ({ caller, query }) => named(await graph.followers(caller.userId, query))),
+
+    handle(api.alwaysPull, async ({ params }) =>
+      delivery.setAlwaysPulled((await mustFind(params.userId)).id, true),
+    ),
+
+    handle(api.pullIfFamous, async ({ params }) =>
+      delivery.setAlwaysPulled((await mustFind(params.userId)).id, false),
+    ),
 
     handle(api.importFollows, async ({ body: { pairs } }) => {
       const found = await users.byId(pairs.flat());

@@ -11,6 +11,8 @@ const id = (name: string) => bigint(name, { mode: "bigint" }).notNull();
 export const people = feed.table("people", {
   id: id("id").primaryKey(),
   followers: integer().notNull().default(0),
+  /** Set by an operator. Their posts are then pulled, however few follow them. */
+  alwaysPulled: boolean("always_pulled").notNull().default(false),
   /** Rises whenever they follow, mute or block, or undo that. A timeline is built for one version. */
   version: integer().notNull().default(0),
   changedBy: transactionId("changed_by").notNull().default(sql`pg_current_xact_id()`),

@@ -1,0 +1,1 @@
+ALTER TABLE "feed"."people" ADD COLUMN "always_pulled" boolean DEFAULT false NOT NULL;
