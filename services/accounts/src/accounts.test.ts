@@ -154,3 +154,10 @@ test("a sign-in link works once, and a HEAD does not use it up", async () => {
   const { token } = await responses.find((response) => response.ok).json();
   expect(await statusOf(connect(one.url, token)(api.createSignInLink))).toBe(200);
 });
+
+test("a user is found by handle in any case, by someone who is signed in", async () => {
+  const { user, token } = await operator(api.issueToken, { body: { handle: "Findable" } });
+  const find = (handle, bearer = token) => connect(two.url, bearer)(api.findUser, { params: { handle } });
+  expect(await find("fINDABLE")).toEqual(user);
+  expect([await statusOf(find("unheard-of")), await statusOf(find("findable", ""))]).toEqual([404, 401]);
+});

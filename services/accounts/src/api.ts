@@ -38,6 +38,9 @@ export type Session = z.infer<typeof session>;
 /** The user that the person who runs the stack acts as. No one can sign up under it. */
 export const OPERATOR_HANDLE = "operator";
 
+/** The console's page that takes the code of a sign-in link, after a #. */
+export const SIGN_IN_PAGE = "/sign-in";
+
 export const MAX_USERS_AT_ONCE = 1000;
 
 export const api = {
@@ -77,6 +80,14 @@ export const api = {
     summary: "Who am I?",
     access: "user",
     response: user.extend({ phone: z.string().optional() }),
+  }),
+  findUser: route({
+    method: "get",
+    path: "/users/:handle",
+    summary: "Find a user by handle, to follow them, write to them or share with them",
+    access: "user",
+    params: z.object({ handle }),
+    response: user,
   }),
   setPhone: route({
     method: "put",
@@ -169,7 +180,7 @@ export const api = {
   useSignInLink: route({
     method: "get",
     path: "/sign-in-links/:code",
-    summary: "Use a sign-in link",
+    summary: "Use a sign-in link. A browser is sent on to the console, which uses it",
     access: "public",
     params: z.object({ code: z.string() }),
     response: session,

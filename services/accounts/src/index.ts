@@ -22,7 +22,7 @@ export const accounts = defineService({
     ACCOUNTS_WAITING_HASHES: count.default(32),
   }),
   async start(context) {
-    const { config, db, log, metrics, secret, identity, forwarding } = context;
+    const { config, db, log, metrics, secret, identity, forwarding, instances } = context;
     const { limiter, sharing } = await openLimiter(context);
     const outbox = (await context.openEvents()).outbox("accounts");
     const ids = await IdLease.take(db, log, "accounts");
@@ -36,7 +36,16 @@ export const accounts = defineService({
 
     const charge = limitChecks(limiter, identity, forwarding);
     return {
-      routes: routes({ users, devices, keys: new Keys(db, ids), availability, charge, db, forwarding }),
+      routes: routes({
+        users,
+        devices,
+        keys: new Keys(db, ids),
+        availability,
+        charge,
+        db,
+        forwarding,
+        instances,
+      }),
       workers: [availability, watch, outbox, sharing, ids],
       expiring: [tables.devices, tables.guesses, tables.signInLinks],
     };

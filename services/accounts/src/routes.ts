@@ -2,8 +2,8 @@
 import { invalid, Problem } from "@casebook/platform/api";
 import type { Db } from "@casebook/platform/db";
 import type { Caller } from "@casebook/platform/identity";
-import { type Forwarding, handle } from "@casebook/platform/service";
-import { api, OPERATOR_HANDLE } from "./api.ts";
+import { type Forwarding, handle, type Instances } from "@casebook/platform/service";
+import { api, OPERATOR_HANDLE, SIGN_IN_PAGE } from "./api.ts";
 import type { Availability } from "./availability.ts";
 import type { LimitChecks } from "./check-limits.ts";
 import type { Devices } from "./devices.ts";
@@ -20,6 +20,7 @@ interface Parts {
   charge: LimitChecks;
   db: Db;
   forwarding: Forwarding;
+  instances: Instances;
 }
 
 /** Whatever its rules say, a key cannot run the account: it could make itself a key with other rules. */
@@ -28,7 +29,7 @@ function inPerson(caller: Caller): Caller {
   return caller;
 }
 
-export const routes = ({ users, devices, keys, availability, charge, db, forwarding }: Parts) => [
+export const routes = ({ users, devices, keys, availability, charge, db, forwarding, instances }: Parts) => [
   handle(api.signUp, async ({ body, req, res }) => {
     const phone = body.phone && normalizePhone(body.phone, body.country);
     if (phone) await charge("phone", req, res);
@@ -52,6 +53,10 @@ export const routes = ({ users, devices, keys, availability, charge, db, forward
   }),
 
   handle(api.me, ({ caller }) => users.byId(caller.userId)),
+  handle(api.findUser, async ({ params, req, res }) => {
+    await charge("handle", req, res);
+    return users.byHandle(params.handle);
+  }),
   handle(api.setPhone, async ({ caller, body, req, res }) => {
     const [{ userId }, phone] = [inPerson(caller), normalizePhone(body.phone, body.country)];
     await charge("phone", req, res);
@@ -78,9 +83,16 @@ export const routes = ({ users, devices, keys, availability, charge, db, forward
     path: api.useSignInLink.path.replace(":code", await createSignInCode(db)),
   })),
 
-  handle(api.useSignInLink, async ({ params, req }) => {
+  handle(api.useSignInLink, async ({ params, req, res }) => {
     // A link checker's HEAD must not use up the one chance.
     if (req.method === "HEAD") throw new Problem(404, "A sign-in link answers only GET.");
+    if (
+      req.accepts("json", "html") === "html" &&
+      instances.alive.some(({ service }) => service === "console")
+    ) {
+      res.status(303).location(`${SIGN_IN_PAGE}#${encodeURIComponent(params.code)}`);
+      return Buffer.alloc(0);
+    }
     await spendSignInCode(db, params.code);
     return devices.signIn(await users.findOrCreate(OPERATOR_HANDLE), "sign-in link", { operator: true });
   }),

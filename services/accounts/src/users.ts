@@ -74,6 +74,12 @@ export class Users {
     return (await this.#byHandles(handles)).map(present);
   }
 
+  async byHandle(handle: string): Promise<User> {
+    const [row] = await this.#byHandles([handle]);
+    if (!row) throw new Problem(404, "There is no user with this handle.");
+    return present(row);
+  }
+
   async byId(id: string): Promise<User & { phone?: string }> {
     const [row] = await this.#parts.db
       .select()

@@ -29,7 +29,7 @@ export const autocomplete = defineService({
   name: "autocomplete",
   migrations: new URL("../migrations", import.meta.url),
   config,
-  async start({ config, secret, db, log, metrics, openEvents, openBlobs }) {
+  async start({ config, secret, db, log, metrics, timings, openEvents, openBlobs }) {
     const minUsers = config.AUTOCOMPLETE_MIN_USERS;
     const [events, blobs] = [await openEvents(), await openBlobs()];
 
@@ -77,7 +77,7 @@ export const autocomplete = defineService({
         ...searchRoutes(suggester, queries),
         ...operatorRoutes(db, blocklist, new Imports(db, builder), builder, replicas),
       ],
-      intercept: keystrokes(suggester, served),
+      intercept: keystrokes(suggester, served, timings),
       workers: [queries, counter, trending, builder, shelf, blocklist, replicas],
       expiring: [tables.votes, tables.counts, tables.heaviest, tables.imports, tables.replicas],
     };

@@ -2,7 +2,7 @@
 // type the same first letters, so those answers are kept as JSON, by URL, until what they came from changes.
 import { parse } from "node:querystring";
 import { offersKey } from "@casebook/platform/identity";
-import type { Intercept } from "@casebook/platform/service";
+import type { Intercept, Timings } from "@casebook/platform/service";
 import { TOP } from "@casebook/trie";
 import { LRUCache } from "lru-cache";
 import { api, MAX_LENGTH, type Ranking } from "./api.ts";
@@ -35,7 +35,12 @@ export function toJson({ items }: Ranking): string {
 }
 
 /** Whatever is out of the ordinary is left to the declared route, which gives the same answers and every error. */
-export function keystrokes(suggester: Suggester, served: { local: number; trie: number }): Intercept {
+export function keystrokes(
+  suggester: Suggester,
+  served: { local: number; trie: number },
+  timings: Timings,
+): Intercept {
+  const time = timings.timer("GET", api.suggest.path);
   const answers = new LRUCache<string, { json: string; bytes: string }>({
     max: MAX_ANSWERS,
     maxSize: MAX_CHARACTERS,
@@ -57,6 +62,7 @@ export function keystrokes(suggester: Suggester, served: { local: number; trie: 
   return (req, res) => {
     const { url = "" } = req;
     if (req.method !== "GET" || !url.startsWith(PATH) || offersKey(req)) return false;
+    const began = performance.now();
     const view = suggester.fresh();
     if (!view?.shelved) return false;
     if (view !== answersOf) answers.clear();
@@ -73,6 +79,7 @@ export function keystrokes(suggester: Suggester, served: { local: number; trie: 
       "server-timing": kept ? "cache;desc=local" : "cache;desc=trie",
     });
     res.end(answer.json);
+    time(200, began);
     return true;
   };
 }

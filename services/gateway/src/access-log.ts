@@ -1,7 +1,7 @@
 // One line for each request, in the combined format of Apache and nginx. No token is ever written: queries are left
 // out, and so is anything in a path that looks like a secret.
 import { appendFile } from "node:fs/promises";
-import type { IncomingMessage, ServerResponse } from "node:http";
+import type { IncomingMessage } from "node:http";
 import { api as accounts } from "@casebook/accounts/api";
 import { batched, every, type Log, type Worker } from "@casebook/platform/flow";
 import type { Visitor } from "./rules.ts";
@@ -46,17 +46,16 @@ export class AccessLog implements Worker {
     this.#writer = every(100, "Writing the access log", log, () => this.catchUp());
   }
 
-  /** `path` has been through `tell`. 499 is nginx's status for a client that left before the answer. */
+  /** `path` has been through `tell`. */
   write(
     req: IncomingMessage,
-    res: ServerResponse,
+    status: number,
     path: string,
     { address, caller }: Visitor,
     bytes: number,
   ): void {
     const { referer, "user-agent": agent = "-" } = req.headers;
     const request = quoted(`${req.method} ${path} HTTP/${req.httpVersion}`);
-    const status = res.headersSent ? res.statusCode : 499;
     const browser = `${referer ? quoted(tell(referer)) : '"-"'} ${quoted(tell(agent))}`;
     if (this.#waiting.length > MAX_WAITING_CHARACTERS) return;
     this.#waiting += `${address || "-"} - ${caller?.userId ?? "-"} ${timestamp()} ${request} ${status} ${bytes} ${browser}\n`;

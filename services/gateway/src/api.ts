@@ -7,6 +7,13 @@ const route = routesOf("gateway");
 const algorithm = z.enum(["token-bucket", "leaky-bucket", "fixed-window", "sliding-log", "sliding-counter"]);
 
 export const api = {
+  services: route({
+    method: "get",
+    path: "/services",
+    summary: "The services that are running, each with the path of its OpenAPI document",
+    access: "public",
+    response: z.object({ services: z.record(z.string(), z.string()) }),
+  }),
   tryLimit: route({
     method: "get",
     path: "/try/:algorithm",

@@ -41,7 +41,7 @@ export const gateway = defineService({
     const rules = await Rules.open(resolve(config.INIT_CWD, config.GATEWAY_LIMITS), log);
     const { limiter, sharing } = await openLimiter(context);
     const accessLog = config.GATEWAY_ACCESS_LOG ? new AccessLog(config.GATEWAY_ACCESS_LOG, log) : undefined;
-    const traffic = new Traffic(accessLog);
+    const traffic = new Traffic(accessLog, context.timings);
     countersFrom(metrics, "gateway_requests_total", "Requests answered", "status", traffic.statuses);
 
     const trusted = config.GATEWAY_TRUSTED_PROXIES;
@@ -52,10 +52,10 @@ export const gateway = defineService({
     const shortPort = config.GATEWAY_SHORT_PORT;
     const ageing = every(60_000, "Ageing the hot keys", log, async () => traffic.rotate());
     return {
-      intercept: requests(door, proxy),
+      intercept: requests(door, proxy, balancer),
       upgrade: sockets(door, proxy),
       secondOrigin: shortPort ? { port: shortPort, listener: shortUrls(door, proxy) } : undefined,
-      routes: routes(rules, traffic),
+      routes: routes(rules, traffic, balancer),
       fallback: directory(balancer),
       workers: [proxy, rules, sharing, ageing, ...(accessLog ? [accessLog] : [])],
     };

@@ -5,7 +5,13 @@ import type { Balancer } from "./balancer.ts";
 import type { Rules } from "./rules.ts";
 import type { Traffic } from "./traffic.ts";
 
-export const routes = (rules: Rules, traffic: Traffic) => [
+const listed = ({ services }: Balancer) => ({
+  services: Object.fromEntries(services.map((name) => [name, `/api/${name}/openapi.json`])),
+});
+
+export const routes = (rules: Rules, traffic: Traffic, balancer: Balancer) => [
+  handle(api.services, async () => listed(balancer)),
+
   handle(api.tryLimit, async () => ({ admitted: true as const })),
 
   handle(api.limits, async () => ({
@@ -21,12 +27,10 @@ export const routes = (rules: Rules, traffic: Traffic) => [
   handle(api.hotKeys, async ({ query }) => traffic.hot[query.by].report()),
 ];
 
-/** `GET /` lists the services. */
+/** With no console running, `GET /` lists the services. */
 export const directory =
   (balancer: Balancer): RequestHandler =>
   (req, res, next) => {
     if (req.path !== "/" || req.method !== "GET") return next();
-    res.json({
-      services: Object.fromEntries(balancer.services.map((name) => [name, `/api/${name}/openapi.json`])),
-    });
+    res.json(listed(balancer));
   };

@@ -101,8 +101,13 @@ export function parseRules(name: string, text: string): RuleSpec[] {
   const refusal = (offset: number, why: string) =>
     new Fixable(`${name}:${lineCounter.linePos(offset).line}: ${why}.`);
 
-  // Every value stays text. YAML's own numbers would round an ID.
-  const document = parseDocument(text, { schema: "failsafe", lineCounter, prettyErrors: false });
+  // Every value stays text. YAML's own numbers would round an ID. It allows a lone CR to end a line, and
+  // the library does not.
+  const document = parseDocument(text.replace(/\r(?!\n)/g, "\n"), {
+    schema: "failsafe",
+    lineCounter,
+    prettyErrors: false,
+  });
   const [syntax] = document.errors;
   if (syntax) throw refusal(syntax.pos[0], syntax.message);
 

@@ -1,15 +1,23 @@
-// What the gateway notes of each request: the hot keys, a count by status, and a line in the access log.
+// What the gateway notes of each request: the hot keys, its status and time, and a line in the access log.
 import type { IncomingMessage, ServerResponse } from "node:http";
+import { isLongPoll, LONG_POLL, type Timer, type Timings } from "@casebook/platform/service";
 import { type AccessLog, tell } from "./access-log.ts";
 import { HotKeys } from "./hot-keys.ts";
 import { COUNTED, type Visitor } from "./rules.ts";
+
+/** nginx's status for a client that left before the answer. */
+const CLIENT_LEFT = 499;
 
 export class Traffic {
   readonly hot = { path: new HotKeys(), caller: new HotKeys() };
   readonly statuses: Record<number, number> = {};
   readonly #accessLog: AccessLog | undefined;
+  readonly #time: Timer;
+  readonly #timeLongPoll: Timer;
 
-  constructor(accessLog: AccessLog | undefined) {
+  constructor(accessLog: AccessLog | undefined, timings: Timings) {
+    this.#time = timings.timer("any", "door");
+    this.#timeLongPoll = timings.timer("any", LONG_POLL);
     this.#accessLog = accessLog;
   }
 
@@ -21,9 +29,13 @@ export class Traffic {
     // Bytes on the wire, headers included, as in nginx's $bytes_sent.
     const { socket } = req;
     const sentBefore = socket.bytesWritten;
+    const began = performance.now();
     res.on("close", () => {
-      this.statuses[res.statusCode] = (this.statuses[res.statusCode] ?? 0) + 1;
-      this.#accessLog?.write(req, res, path, visitor, socket.bytesWritten - sentBefore);
+      const status = res.headersSent ? res.statusCode : CLIENT_LEFT;
+      this.statuses[status] = (this.statuses[status] ?? 0) + 1;
+      // Express has timed a request to one of the gateway's own routes.
+      if (!("originalUrl" in req)) (isLongPoll(req.url) ? this.#timeLongPoll : this.#time)(status, began);
+      this.#accessLog?.write(req, status, path, visitor, socket.bytesWritten - sentBefore);
     });
   };
 

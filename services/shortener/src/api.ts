@@ -5,6 +5,8 @@ import { z } from "zod";
 const route = routesOf("shortener");
 
 const MAX_URL_BYTES = 8192;
+/** On an instance's own port, which is where the gateway sends them, short URLs are under this path. */
+export const SHORT_PREFIX = "/~short";
 export const CODE_PATTERN = "[\\w-]{1,64}";
 
 const code = z

@@ -3,7 +3,7 @@
 import { IdLease } from "@casebook/platform/db";
 import { count, countersFrom, defineService, httpOrigin, port } from "@casebook/platform/service";
 import { z } from "zod";
-import { clicksTopic } from "./api.ts";
+import { clicksTopic, SHORT_PREFIX } from "./api.ts";
 import { Clicks } from "./clicks.ts";
 import { CODE_LAYOUT, hashedCodes, snowflakeCodes } from "./codes.ts";
 import { linkCreator } from "./create.ts";
@@ -28,7 +28,7 @@ export const shortener = defineService({
   name: "shortener",
   migrations: new URL("../migrations", import.meta.url),
   config,
-  async start({ config, db, log, metrics, forwarding, openRedis, openEvents }) {
+  async start({ config, db, log, metrics, timings, forwarding, openRedis, openEvents }) {
     const [keys] = await db.select().from(tables.keys);
     if (!keys) throw new Error("The table shortener.keys is empty");
 
@@ -52,10 +52,14 @@ export const shortener = defineService({
       clicks.counts,
     );
 
-    const redirect = redirector(targets, clicks, log);
+    const redirect = redirector(targets, clicks, timings, log);
     return {
       routes: routes(linkCreator(db, codes), new Links(db, targets), db, config.SHORTENER_ORIGIN),
-      fallback: (req, res, next) => (req.url.startsWith("/~short/") ? redirect(req, res) : next()),
+      intercept(req, res) {
+        if (!req.url?.startsWith(`${SHORT_PREFIX}/`)) return false;
+        redirect(req, res);
+        return true;
+      },
       secondOrigin: config.SHORTENER_PORT ? { port: config.SHORTENER_PORT, listener: redirect } : undefined,
       workers: [clicks, counter, targets, ids],
     };

@@ -4,14 +4,14 @@ import type { IncomingMessage, RequestListener, ServerResponse } from "node:http
 import { Problem } from "@casebook/platform/api";
 import type { Read } from "@casebook/platform/cache";
 import type { Log } from "@casebook/platform/flow";
-import { sendProblem } from "@casebook/platform/service";
-import { CODE_PATTERN } from "./api.ts";
+import { sendProblem, type Timings } from "@casebook/platform/service";
+import { CODE_PATTERN, SHORT_PREFIX } from "./api.ts";
 import type { Clicks } from "./clicks.ts";
 import type { Target, Targets } from "./targets.ts";
 import { detached } from "./visit.ts";
 
-/** The gateway passes short URLs on under `/~short`. A query, such as sites add for tracking, is ignored. */
-const PATH = new RegExp(`^(?:/~short)?/(${CODE_PATTERN})/?(\\?|$)`);
+/** A query, such as sites add for tracking, is ignored. */
+const PATH = new RegExp(`^(?:${SHORT_PREFIX})?/(${CODE_PATTERN})/?(\\?|$)`);
 /** A browser remembers a 301 for ever unless told otherwise, which would put the link beyond editing. */
 const REMEMBER_SECONDS = 86_400;
 
@@ -20,7 +20,9 @@ const DELETED = new Problem(410, "This link was deleted.");
 const EXPIRED = new Problem(410, "This link has expired.");
 const NOT_A_READ = new Problem(405, "A short URL answers only GET and HEAD.");
 
-export function redirector(targets: Targets, clicks: Clicks, log: Log): RequestListener {
+export function redirector(targets: Targets, clicks: Clicks, timings: Timings, log: Log): RequestListener {
+  const time = timings.timer("GET", "/:code");
+
   function answer(
     req: IncomingMessage,
     res: ServerResponse,
@@ -47,7 +49,8 @@ export function redirector(targets: Targets, clicks: Clicks, log: Log): RequestL
     clicks.record(code, req, now);
   }
 
-  return (req, res) => {
+  /** Returns a promise only if it has to wait. */
+  function follow(req: IncomingMessage, res: ServerResponse) {
     if (req.method !== "GET" && req.method !== "HEAD")
       return sendProblem(res.setHeader("allow", "GET, HEAD"), NOT_A_READ, log);
     const [, matched, query] = PATH.exec(req.url ?? "") ?? [];
@@ -56,10 +59,17 @@ export function redirector(targets: Targets, clicks: Clicks, log: Log): RequestL
     const fail = (error: unknown) => sendProblem(res, error, log);
     try {
       const read = targets.get(code);
-      if (read instanceof Promise) read.then((read) => answer(req, res, code, read)).catch(fail);
-      else answer(req, res, code, read);
+      if (read instanceof Promise) return read.then((read) => answer(req, res, code, read)).catch(fail);
+      answer(req, res, code, read);
     } catch (error) {
       fail(error);
     }
+  }
+
+  return (req, res) => {
+    const began = performance.now();
+    const waiting = follow(req, res);
+    if (waiting) void waiting.then(() => time(res.statusCode, began));
+    else time(res.statusCode, began);
   };
 }

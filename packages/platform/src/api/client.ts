@@ -14,14 +14,27 @@ interface Input<R extends Route> {
 
 export type Client = <R extends Route>(route: R, input?: Input<R>) => Promise<z.output<R["response"]>>;
 
-export function connect(origin: string, token?: string): Client {
+export async function problemOf(response: Response): Promise<Problem> {
+  const problem = problemDocument.safeParse(await response.json().catch(() => undefined)).data;
+  return new Problem(response.status, problem?.detail ?? response.statusText, {
+    errors: problem?.errors,
+    retryAfterSeconds: Number(response.headers.get("retry-after")) || undefined,
+  });
+}
+
+/** `send` is for a caller that wants to see each request and its response. */
+export function connect(
+  origin: string,
+  token?: string,
+  send: (url: URL, init: RequestInit) => Promise<Response> = (url, init) => fetch(url, init),
+): Client {
   return async <R extends Route>(route: R, { params, query, body, idempotencyKey }: Input<R> = {}) => {
     const path = route.path.replace(/:(\w+)/g, (_, name) => encodeURIComponent(Object(params)[name]));
     const url = new URL(path, origin);
     for (const [name, value] of Object.entries(query ?? {})) {
       if (value !== undefined && value !== null) url.searchParams.set(name, String(value));
     }
-    const response = await fetch(url, {
+    const response = await send(url, {
       method: route.method.toUpperCase(),
       headers: {
         ...(token && { authorization: `Bearer ${token}` }),
@@ -31,10 +44,7 @@ export function connect(origin: string, token?: string): Client {
       body: JSON.stringify(body),
       signal: AbortSignal.timeout(TIMEOUT_MS),
     });
-    if (!response.ok) {
-      const problem = problemDocument.safeParse(await response.json().catch(() => undefined)).data;
-      throw new Problem(response.status, problem?.detail ?? response.statusText, { errors: problem?.errors });
-    }
+    if (!response.ok) throw await problemOf(response);
     return z.parse<R["response"]>(
       route.response,
       response.status === 204 ? undefined : await response.json(),

@@ -30,6 +30,15 @@ export class Events {
     this.#log = log;
   }
 
+  /** What is in the log, and who is behind. */
+  topics() {
+    return this.#eventLog.topics();
+  }
+
+  get kind() {
+    return this.#eventLog.kind;
+  }
+
   /** For events that must not be lost. List it among the service's workers, ahead of its consumers. */
   outbox(service: string): Outbox {
     return new Outbox(service, this.#eventLog, this.#db, this.#log);

@@ -11,6 +11,7 @@ import kafkajs, {
 import { unavailable } from "../api/index.ts";
 import { batched, every, type Log, until, type Worker } from "../flow/index.ts";
 import { quietIdleConnections } from "./kafka-idle.ts";
+import { reportTopics } from "./kafka-lag.ts";
 import {
   type EventLog,
   type Handler,
@@ -21,6 +22,7 @@ import {
   RETRY_MS,
   SESSION_MS,
   sizeOf,
+  type TopicReport,
 } from "./log.ts";
 
 export const PARTITIONS = 4;
@@ -31,6 +33,7 @@ const FRAMING_BYTES = 32;
 quietIdleConnections();
 
 export class KafkaLog implements EventLog {
+  readonly kind = "kafka";
   readonly #kafka: Kafka;
   readonly #admin: Admin;
   readonly #producer: Producer;
@@ -143,6 +146,11 @@ export class KafkaLog implements EventLog {
         return low === high || Number(offset) >= Number(high);
       });
     });
+  }
+
+  async topics(): Promise<TopicReport[]> {
+    await this.#admin.connect();
+    return reportTopics(this.#admin, `${this.#namespace}.`);
   }
 
   async ping(): Promise<void> {

@@ -54,6 +54,22 @@ describe.each([
     expect([first.seen, second.seen]).toEqual([["before"], ["after"]]);
   });
 
+  test("lag counts what a stopped group has missed, and only this namespace's topics are listed", async () => {
+    const { events, publish, subscribe, catchUp } = await open();
+    await (await open()).publish("someone else's");
+    const first = subscribe();
+    await publish("before");
+    await catchUp();
+    await first.stop();
+    for (const key of "abc") await publish("after", key);
+    expect(await events.topics()).toEqual([
+      { name: "topic", published: 4, groups: [{ name: "group", lag: 3 }] },
+    ]);
+    subscribe();
+    await catchUp();
+    expect(await events.topics()).toMatchObject([{ groups: [{ lag: 0 }] }]);
+  });
+
   test("a batch whose handler throws, even a TypeError, is delivered again", async () => {
     const { publish, subscribe, catchUp } = await open();
     let failures = 2;

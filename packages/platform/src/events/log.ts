@@ -19,7 +19,16 @@ export interface LogRecord {
 
 export type Handler = (records: LogRecord[]) => Promise<void>;
 
+export interface TopicReport {
+  name: string;
+  /** Ever, including those that retention has since deleted. */
+  published: number;
+  /** `lag` counts the records that a group has yet to handle. A group may be left out until it has handled one. */
+  groups: { name: string; lag: number }[];
+}
+
 export interface EventLog {
+  readonly kind: "kafka" | "redis";
   /** Resolves once the record is on disk. If it rejects, the record may or may not be in the log. */
   publish(topic: string, record: LogRecord): Promise<void>;
   /**
@@ -29,6 +38,8 @@ export interface EventLog {
   subscribe(topic: string, group: string, handle: Handler): Worker;
   /** Resolves once the group has handled every record that was published before the call. */
   catchUp(topic: string, group: string): Promise<void>;
+  /** Every topic of this namespace, in no order. */
+  topics(): Promise<TopicReport[]>;
   /** Rejects if the log cannot be reached. */
   ping(): Promise<void>;
   close(): Promise<void>;

@@ -13,6 +13,7 @@ import {
   RETENTION_MS,
   SESSION_MS,
   sizeOf,
+  type TopicReport,
 } from "./log.ts";
 
 const POLL_MS = 100;
@@ -20,7 +21,13 @@ const BATCH = 100;
 /** A stream lives in memory, so what every group has handled goes once it is this old. */
 const KEEP_HANDLED_MS = 60_000;
 
-// The scripts take the same three keys, which share a hash tag: the stream, each group's offset, and the lease.
+// A member's scripts take the same four keys, which share a hash tag: the stream, each group's offset, the lease,
+// and how many records each group has passed.
+
+/** Defines `info`, the stream's XINFO by name. */
+const INFO = `
+  local info, fields = {}, redis.call('XINFO', 'STREAM', KEYS[1])
+  for i = 1, #fields, 2 do info[fields[i]] = fields[i + 1] end`;
 
 /** Takes or renews the lease for member ARGV[2], and reads on from the offset of group ARGV[1]. */
 const READ = `
@@ -37,10 +44,14 @@ const READ = `
   end
   return batch`;
 
-/** Moves the group's offset to ARGV[3], unless the lease has passed to another member, and trims. */
+/** Moves the group's offset on by ARGV[4] records, to ARGV[3], unless the lease has passed to another member, and trims. */
 const COMMIT = `
   if redis.call('GET', KEYS[3]) ~= ARGV[2] then return end
   redis.call('HSET', KEYS[2], ARGV[1], ARGV[3])
+  ${INFO}
+  -- At the end the count is known exactly, whatever was trimmed before the group came to it.
+  if info['last-generated-id'] == ARGV[3] then redis.call('HSET', KEYS[4], ARGV[1], info['entries-added'])
+  else redis.call('HINCRBY', KEYS[4], ARGV[1], ARGV[4]) end
   local keepFrom = redis.call('TIME')[1] * 1000 - ${KEEP_HANDLED_MS}
   for _, offset in ipairs(redis.call('HVALS', KEYS[2])) do
     keepFrom = math.min(keepFrom, tonumber(string.match(offset, '%d+')))
@@ -49,11 +60,22 @@ const COMMIT = `
 
 const RELEASE = `if redis.call('GET', KEYS[3]) == ARGV[2] then redis.call('DEL', KEYS[3]) end`;
 
+/** Takes the stream and the counts. Returns how many records were ever added, and each group with its lag. */
+const REPORT = `
+  ${INFO}
+  local groups, passed = {}, redis.call('HGETALL', KEYS[2])
+  for i = 1, #passed, 2 do
+    groups[#groups + 1] = { passed[i], math.min(info['length'], info['entries-added'] - passed[i + 1]) }
+  end
+  return { info['entries-added'], groups }`;
+
+const report = z.tuple([z.int(), z.array(z.tuple([z.string(), z.int()]))]);
 const entries = z.array(
   z.tuple([z.string(), z.tuple([z.literal("key"), z.string(), z.literal("value"), z.string()])]),
 );
 
 export class StreamsLog implements EventLog {
+  readonly kind = "redis";
   readonly #redis: Redis;
   readonly #log: Log;
 
@@ -87,9 +109,9 @@ export class StreamsLog implements EventLog {
 
   subscribe(topic: string, group: string, handle: Handler): Worker {
     const member = randomUUID();
-    const keys = [`{${topic}}`, `{${topic}}:offsets`, `{${topic}}:lease:${group}`];
-    const run = (script: string, argument: string | number = "") =>
-      this.#redis.eval(script, 3, ...keys, group, member, argument);
+    const keys = [`{${topic}}`, `{${topic}}:offsets`, `{${topic}}:lease:${group}`, `{${topic}}:passed`];
+    const run = (script: string, ...args: (string | number)[]) =>
+      this.#redis.eval(script, keys.length, ...keys, group, member, ...args);
     let stopped = false;
 
     const reader = every(POLL_MS, `Consuming ${topic}`, this.#log, async () => {
@@ -101,7 +123,7 @@ export class StreamsLog implements EventLog {
         await handle(batch.map(([, [, key, , value]]) => ({ key, value }))).finally(() =>
           clearInterval(pulse),
         );
-        await run(COMMIT, last[0]);
+        await run(COMMIT, last[0], batch.length);
       }
     });
     return {
@@ -120,6 +142,23 @@ export class StreamsLog implements EventLog {
       const offset = (await this.#redis.hget(`{${topic}}:offsets`, group)) ?? "0-0";
       return (await this.#redis.xrange(`{${topic}}`, `(${offset}`, newest[0], "COUNT", 1)).length === 0;
     });
+  }
+
+  async topics(): Promise<TopicReport[]> {
+    // A scan neither adds the client's prefix to its pattern nor takes it off the keys.
+    const { keyPrefix = "" } = this.#redis.options;
+    const keys: string[][] = await this.#redis
+      .scanStream({ match: `${keyPrefix}{*}`, count: 1000 })
+      .toArray();
+    return Promise.all(
+      [...new Set(keys.flat())].map(async (key) => {
+        const name = key.slice(keyPrefix.length + 1, -1);
+        const [published, groups] = report.parse(
+          await this.#redis.eval(REPORT, 2, `{${name}}`, `{${name}}:passed`),
+        );
+        return { name, published, groups: groups.map(([name, lag]) => ({ name, lag })) };
+      }),
+    );
   }
 
   async ping(): Promise<void> {

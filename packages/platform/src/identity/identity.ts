@@ -95,13 +95,17 @@ export class Identity implements Worker {
 
   async #verify(credential: string): Promise<Verified> {
     const bearer = bearerOf(credential);
+    // Spaces after "Bearer" are allowed, and are not worth kilobytes in the cache.
+    const remember = (verified: Verified, size: number) => {
+      if (credential.length === "Bearer ".length + bearer.length)
+        this.#verified.set(credential, verified, { size });
+      return verified;
+    };
     if (!bearer.startsWith(KEY_PREFIX)) {
       const caller = await readToken(this.#secret, bearer).catch(() => {
         throw new Problem(401, "The token is not valid, or has expired: sign in again.");
       });
-      const verified = { caller, trustedUntilMs: caller.expiresAtMs };
-      this.#verified.set(credential, verified, { size: 1 });
-      return verified;
+      return remember({ caller, trustedUntilMs: caller.expiresAtMs }, 1);
     }
 
     const key = await this.#findKey(bearer);
@@ -113,7 +117,6 @@ export class Identity implements Worker {
       permits: permits(key.rules),
     };
     const size = key.rules.reduce((segments, { path }) => segments + path.split("/").length, 1);
-    this.#verified.set(credential, verified, { size });
-    return verified;
+    return remember(verified, size);
   }
 }

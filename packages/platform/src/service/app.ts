@@ -5,9 +5,10 @@ import { absent } from "../api/route.ts";
 import type { Log } from "../flow/index.ts";
 import type { Identity } from "../identity/index.ts";
 import { type Endpoint, handle, serve } from "./endpoints.ts";
-import { type Registry, timeRequests } from "./metrics.ts";
+import type { Registry } from "./metrics.ts";
 import { openApi } from "./openapi.ts";
 import { sendProblem } from "./problems.ts";
+import type { Timings } from "./timings.ts";
 
 /** The barrier over HTTP, on an instance's own port. */
 export const catchUpRoute = {
@@ -27,6 +28,7 @@ interface Options {
   fallback?: RequestHandler;
   identity: Identity;
   metrics: Registry;
+  timings: Timings;
   log: Log;
   isReady(): boolean;
   catchUp(): Promise<void>;
@@ -38,13 +40,14 @@ export function createApp({
   fallback,
   identity,
   metrics,
+  timings,
   log,
   isReady,
   catchUp,
 }: Options): Express {
   // Routes match in one case only, as access rules do.
   const app = express().disable("x-powered-by").disable("etag").enable("case sensitive routing");
-  app.use(timeRequests(metrics));
+  app.use(timings.middleware);
   for (const endpoint of [...routes, handle(catchUpRoute, catchUp)]) {
     app[endpoint.route.method](endpoint.route.path, serve(endpoint, identity));
   }
@@ -56,7 +59,10 @@ export function createApp({
   app.get(["/openapi.json", `/api/${name}/openapi.json`], (_req, res) => res.json(document));
   app.get("/healthz", (_req, res) => res.sendStatus(200));
   app.get("/readyz", (_req, res) => res.sendStatus(isReady() ? 200 : 503));
-  app.get("/metrics", async (_req, res) => res.type(metrics.contentType).send(await metrics.metrics()));
+  app.get("/metrics", async (req, res) => {
+    if (req.accepts("text", "json") === "json") res.json(await metrics.getMetricsAsJSON());
+    else res.type(metrics.contentType).send(await metrics.metrics());
+  });
 
   if (fallback) app.use(fallback);
   app.use((req, _res, next) => next(new Problem(404, `There is no ${req.method} route at this path.`)));

@@ -8,4 +8,5 @@ export { defineService, type Running, type Service, startService } from "./lifec
 export { countersFrom, type Registry } from "./metrics.ts";
 export { asProblem, sendProblem } from "./problems.ts";
 export { count, httpOrigin, port, readSettings, serverUrls } from "./settings.ts";
+export { isLongPoll, LONG_POLL, type Timer, type Timings } from "./timings.ts";
 export { responseTo, type Upgrade } from "./upgrades.ts";

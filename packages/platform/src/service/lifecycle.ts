@@ -18,8 +18,9 @@ import { createApp } from "./app.ts";
 import type { Endpoint } from "./endpoints.ts";
 import { drain, type Intercept, inTurns, listen, serverFor, stopKeepingAlive } from "./http.ts";
 import { Instances } from "./instances.ts";
-import { openMetrics, type Registry } from "./metrics.ts";
+import { clientsOf, openMetrics, type Registry } from "./metrics.ts";
 import { readSettings, serviceSettings } from "./settings.ts";
+import { Timings } from "./timings.ts";
 import { acceptUpgrades, type Upgrade } from "./upgrades.ts";
 
 interface Context<Config> {
@@ -27,6 +28,7 @@ interface Context<Config> {
   secret: string;
   log: Log;
   metrics: Registry;
+  timings: Timings;
   db: Db;
   identity: Identity;
   users: Users;
@@ -93,10 +95,13 @@ async function assemble<Config>(service: Service<Config>, env: NodeJS.ProcessEnv
   const { CASEBOOK_SECRET: secret, CASEBOOK_LISTEN_HOST: host } = settings;
   const log = createLog(service.name, settings.LOG_LEVEL);
   const metrics = openMetrics();
+  const timings = new Timings(metrics);
+  const noteClient = clientsOf(metrics);
 
   await migrate(settings.DATABASE_URL, service);
   const db = openDb(settings.DATABASE_URL);
   defer(() => db.$client.end());
+  noteClient("postgres");
   const identity = new Identity(db, log, secret);
   defer(() => identity.stop());
   const instances = new Instances(db);
@@ -106,6 +111,7 @@ async function assemble<Config>(service: Service<Config>, env: NodeJS.ProcessEnv
     secret,
     log,
     metrics,
+    timings,
     db,
     identity,
     users: new Users(db),
@@ -119,6 +125,7 @@ async function assemble<Config>(service: Service<Config>, env: NodeJS.ProcessEnv
         ...overrides,
       });
       defer(() => redis.disconnect());
+      noteClient("redis");
       return redis;
     },
     async openBlobs() {
@@ -129,6 +136,7 @@ async function assemble<Config>(service: Service<Config>, env: NodeJS.ProcessEnv
     async openEvents() {
       const eventLog = await openEventLog(settings, log);
       defer(() => eventLog.close());
+      noteClient("events");
       return new Events(eventLog, db, log);
     },
   });
@@ -145,6 +153,7 @@ async function assemble<Config>(service: Service<Config>, env: NodeJS.ProcessEnv
     name: service.name,
     identity,
     metrics,
+    timings,
     log,
     catchUp,
     isReady: () => ready,

@@ -1,6 +1,5 @@
 // Prometheus metrics: those that every service has, and a cheap way to count on a hot path.
-import type { RequestHandler } from "express";
-import { Counter, collectDefaultMetrics, Histogram, Registry } from "prom-client";
+import { Counter, collectDefaultMetrics, Gauge, Registry } from "prom-client";
 
 export type { Registry };
 
@@ -10,27 +9,15 @@ export function openMetrics(): Registry {
   return register;
 }
 
-export function timeRequests(registry: Registry): RequestHandler {
-  const durations = new Histogram({
-    name: "http_request_duration_seconds",
-    help: "Time to answer a request",
-    labelNames: ["method", "route", "status"],
-    buckets: [0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5],
+/** Returns the way to say that this instance has opened a client of a backing server. */
+export function clientsOf(registry: Registry): (server: "postgres" | "redis" | "events") => void {
+  const clients = new Gauge({
+    name: "backing_clients",
+    help: "Clients of each backing server",
+    labelNames: ["server"],
     registers: [registry],
   });
-  return (req, res, next) => {
-    const began = performance.now();
-    res.on("finish", () => {
-      // The route's pattern, never the path, which would make a series of every URL that anyone sends.
-      const labels = {
-        method: req.method,
-        route: String(req.route?.path ?? "other"),
-        status: res.statusCode,
-      };
-      durations.observe(labels, (performance.now() - began) / 1000);
-    });
-    next();
-  };
+  return (server) => clients.inc({ server });
 }
 
 /** Publishes plain numbers as a counter with one label. Counting is then `counts.local++`, with no lookup. */
