@@ -34,7 +34,7 @@ export const feed = defineService({
   migrations: new URL("../migrations", import.meta.url),
   config,
   async start({ config, db, log, metrics, users, openRedis, openEvents }) {
-    const redis = await openRedis();
+    const redis = await openRedis({ corked: true });
     const timelines = new Timelines(redis, new Generation(db, redis), config.FEED_IDLE_SECONDS);
     const bytesEach = (config.FEED_CACHE_MB * 2 ** 20) / 2;
     const people = cachedPeople(db, redis, log, bytesEach);
