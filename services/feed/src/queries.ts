@@ -25,17 +25,19 @@ export function queriesOf(db: Db) {
 
   return {
     /**
-     * It looks first at each source's newest post alone. Only the best `count` of those sources can have a post
-     * on the page, and none that is older than the last of them.
+     * It looks first at a few of each source's newest posts, about two pages in all. Only a source among the best
+     * `count` of those can have a post on the page, and none that is older than the last of them.
      */
     home: (readerId: string, { before, after, count }: Slice) =>
       ask(sql`
-        with best as (
-          select source, id from (${sourcesOf(sql`${readerId}::bigint`)}) as sources (source),
-            lateral (${postsBy(sql`source`, before, after, 1)}) as newest
+        with sources (source) as (${sourcesOf(sql`${readerId}::bigint`)}),
+        best as (
+          select source, id from sources,
+            lateral (${postsBy(sql`source`, before, after, sql`(select 1 + ${2 * count} / count(*) from sources)`)}) as few
           order by id desc limit ${count}),
         cutoff as (select case when count(*) = ${count} then min(id) - 1 else ${after} end as lowest from best)
-        select post.id from best, cutoff, lateral (${postsBy(sql`source`, before, sql`lowest`, count)}) as post
+        select post.id from (select distinct source from best) as chosen, cutoff,
+          lateral (${postsBy(sql`source`, before, sql`lowest`, count)}) as post
         order by post.id desc limit ${count}`),
 
     postsOf: (authorId: string, { before, after, count }: Slice) =>
