@@ -19,6 +19,9 @@ test.each([
   ["a title and an unknown header", "My graph\nwho,whom\n1, 2\n3, 1\n"],
   ["weights and ragged spaces", "  1   2  0.5\n3 1 7 \n"],
   ["columns in another order", "id,target,weight,source\n0,2,9,1\n1,1,9,3\n"],
+  ["semicolons and decimal commas", "source;weight;target\n1;0,5;2\n3;1,5;1\n"],
+  ["commas and a label with a semicolon", "source,label,target\n1,a;7,2\n3,b|4,1\n"],
+  ["spaces under a title with a comma", "Friends, 2005\n1 2\n3 1\n"],
   ["Matrix Market", "%%MatrixMarket matrix coordinate pattern general\n3 3 2\n1 2\n3 1\n"],
   ["UTF-16", Buffer.from("\ufeff1\t2\r\n3\t1\r\n", "utf16le")],
 ])("the same graph is read from a file that is %s", async (_, content) => {
@@ -35,6 +38,7 @@ test.each([
   ["1 2\n3 x\n4 5\n6 7\n", 'Line 2 has "x"'],
   ["from,to\nNaN,1\n2,3\n", 'Line 2 has "NaN"'],
   ["1,2\n#REF!,3\n", 'Line 2 has "#REF!"'],
+  ["1;2\n1,200;3\n", 'Line 2 has "1,200"'],
   ["ann,b b\n", 'Line 1: "b b" cannot be a handle'],
   ["# nothing\n", "holds no edge"],
   ["1".repeat(20_000), "cannot be read"],

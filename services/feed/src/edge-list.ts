@@ -11,6 +11,10 @@ const MAX_HANDLE = 40;
 /** Titles and a header may take up this many lines. */
 const MAX_PREAMBLE = 10;
 
+/** The first wins a tie. */
+const SEPARATORS = ["\t", ";", "|", ","];
+const SAMPLE_LINES = 1000;
+
 const NUMBER = /^\d+(\.0+)?$/;
 const HANDLE = /^\w[\w.-]*$/;
 const FOLLOWER = /^(source|src|from|follower)([ _]?(node|user|id))*$/i;
@@ -46,9 +50,9 @@ export async function readEdgeList(
     return places.get(handle) ?? 0;
   }
 
-  async function collect(records: AsyncIterable<{ record: string[]; info: Info }>) {
+  async function collect(lines: AsyncIterable<Line>) {
     let isNumeric: boolean | undefined;
-    for await (const { fields, number } of afterPreamble(linesOf(records))) {
+    for await (const { fields, number } of afterPreamble(lines)) {
       const [from = "", to] = fields;
       if (to === undefined) throw new Fixable(`Line ${number} has one column, and an edge needs two.`);
       firstLine ||= number;
@@ -65,24 +69,44 @@ export async function readEdgeList(
     }
   }
 
-  const parser = parse({
-    delimiter: [",", ";", "\t", "|"],
-    record_delimiter: ["\r\n", "\n", "\r"],
-    ...{ bom: true, info: true, relax_column_count: true, relax_quotes: true, max_record_size: 10_000 },
-  });
-  // A failure to read reaches `collect` through the parser.
-  await collect(pipeline(createReadStream(file), parser, () => {})).catch((error) => {
-    throw error instanceof CsvError || error.syscall
+  try {
+    await collect(linesOf(file, await separatorOf(file)));
+  } catch (error) {
+    throw error instanceof CsvError || (error instanceof Error && "syscall" in error)
       ? new Fixable(`${file} cannot be read: ${error.message}.`)
       : error;
-  });
+  }
   if (edges.length === 0) throw new Fixable(`${file} holds no edge: each line should name two users.`);
   return { handles: [...places.keys()], edges, firstLine };
 }
 
-/** Leaves out comments and empty lines. A line with no other separator is split at its spaces. */
-async function* linesOf(records: AsyncIterable<{ record: string[]; info: Info }>): AsyncIterable<Line> {
-  for await (const { record, info } of records) {
+/** The one that is on the most lines. Any other is part of a cell, as the comma is in `1;0,5;2`. */
+async function separatorOf(file: string): Promise<string> {
+  const sample: string[] = [];
+  for await (const { record } of recordsOf(file, "\0\0", false)) {
+    const line = record.join();
+    if (!COMMENT.test(line) && sample.push(line) === SAMPLE_LINES) break;
+  }
+  const linesWith = (separator: string) => sample.filter((line) => line.includes(separator)).length;
+  return SEPARATORS.reduce((best, other) => (linesWith(other) > linesWith(best) ? other : best));
+}
+
+function recordsOf(
+  file: string,
+  delimiter: string,
+  quote = true,
+): AsyncIterable<{ record: string[]; info: Info }> {
+  const parser = parse({
+    ...{ delimiter, quote, record_delimiter: ["\r\n", "\n", "\r"] },
+    ...{ bom: true, info: true, relax_column_count: true, relax_quotes: true, max_record_size: 10_000 },
+  });
+  // A failure to read comes out through the parser.
+  return pipeline(createReadStream(file), parser, () => {});
+}
+
+/** Leaves out comments and empty lines. A line without the separator is split at its spaces. */
+async function* linesOf(file: string, separator: string): AsyncIterable<Line> {
+  for await (const { record, info } of recordsOf(file, separator)) {
     const cells = record.map((cell) => cell.trim());
     const fields = cells.length === 1 ? (cells[0] ?? "").split(/\s+/) : cells;
     if (fields.some(Boolean) && !COMMENT.test(fields[0] ?? "")) yield { fields, number: info.lines };
