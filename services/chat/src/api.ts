@@ -227,11 +227,11 @@ export type Notice =
   | { type: "error"; ref?: number; status: number; detail: string }
   | Signal;
 
-/** Messages that were sent while these members had no device online. The key is the conversation. */
+/** Messages that were sent while these members were away. The key is the conversation. Two events may overlap. */
 const missed = z.object({
   conversationId: id,
   recipientIds: z.array(id),
-  count: z.int().describe("Always 1 in a small group. The other fields are of the last message"),
+  count: z.int().describe("Of the messages. The other fields are of the last one"),
   seq: z.int(),
   senderId: id,
   preview: z.string(),

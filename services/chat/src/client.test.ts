@@ -4,7 +4,7 @@ import { afterTest } from "@casebook/platform/testing";
 import { expect, test, vi } from "vitest";
 import { device, textsOf } from "./testing.ts";
 
-function played() {
+function played(options) {
   vi.useFakeTimers();
   afterTest(() => vi.useRealTimers());
   const sockets = [];
@@ -20,7 +20,10 @@ function played() {
     close() {}
     say = (...notices) => this.emit("message", { data: JSON.stringify(notices) });
   }
-  return { sockets, ...device({ url: "http://127.0.0.1:1" }, { token: "secret" }, { WebSocket: Socket }) };
+  return {
+    sockets,
+    ...device({ url: "http://127.0.0.1:1" }, { token: "secret" }, { WebSocket: Socket, ...options }),
+  };
 }
 
 const upTo = (...versions) => ({
@@ -53,6 +56,20 @@ test("an entry is handed over once, even if it comes again, or late on a socket 
   sockets[0].say(upTo(4));
   sockets[1].say(upTo(2, 3));
   expect(textsOf(entries)).toEqual(["m1", "m2", "m3"]);
+});
+
+test("a large group's messages are marked as delivered seldom, and a closed client leaves no timer", () => {
+  const { sockets, client } = played({ receipts: true });
+  const marks = () => sockets[0].sent.filter(({ type }) => type === "delivered").map(({ seq }) => seq);
+  for (let seq = 1; seq <= 31; seq++) {
+    const { items } = upTo(seq);
+    sockets[0].say({ ...upTo(seq), items: [{ ...items[0], seq }], cursor: `0_1-${seq}` });
+    vi.advanceTimersByTime(1000);
+    if (seq === 14) expect(marks()).toEqual([]);
+  }
+  expect(marks()[0]).toBeGreaterThanOrEqual(15);
+  client.close();
+  expect(vi.getTimerCount()).toBe(0);
 });
 
 test("a message that would cost the socket is refused before it is sent", async () => {

@@ -18,6 +18,8 @@ const MAX_BACKOFF_MS = 5000;
 /** After this long in silence it sends a ping, and after as long again it gives the socket up. */
 const SILENCE_MS = 15_000;
 const RECEIPT_MS = 250;
+/** Every member of a large group gets a message at once. Their receipts wait this long, or up to twice as long. */
+const LARGE_RECEIPT_MS = 15_000;
 
 /** What browsers' sockets and those of `ws` have in common. */
 interface Socket {
@@ -43,7 +45,7 @@ export interface Options {
   onSignal?(signal: Signal): void;
   /** `reset`: the cursor was too old, so load conversations and history again. `signed-out` is final. */
   onState?(state: "offline" | "live" | "reset" | "signed-out"): void;
-  /** Whether to mark small groups' messages as delivered when they arrive, as it does by default. */
+  /** Whether to mark messages as delivered when they arrive, as it does by default. */
   receipts?: boolean;
 }
 
@@ -61,7 +63,7 @@ export class ChatClient {
   readonly #waiting = new Map<number, Pending>();
   readonly #inFlight = new Map<number, Pending>();
   readonly #versions = new Map<string, number>();
-  readonly #undelivered = new Map<string, number>();
+  readonly #undelivered = new Map<string, { seq: number; timer: ReturnType<typeof setTimeout> }>();
   #socket: Socket | undefined;
   #state: "connecting" | "syncing" | "live" | Error = "connecting";
   #timer: ReturnType<typeof setTimeout> | undefined;
@@ -109,6 +111,7 @@ export class ChatClient {
   close(reason = new Error("The client was closed.")): void {
     this.#disconnect();
     this.#state = reason;
+    for (const { timer } of this.#undelivered.values()) clearTimeout(timer);
     for (const pending of this.#waiting.values()) pending.reject(reason);
     this.#waiting.clear();
   }
@@ -197,9 +200,7 @@ export class ChatClient {
       if (entry.type === "receipt") return true;
       if (entry.version <= (this.#versions.get(entry.conversationId) ?? 0)) return false;
       this.#versions.set(entry.conversationId, entry.version);
-      // A large group is named in the cursor. A receipt from each member would cost it a write for each.
-      if (receipts && entry.type === "message" && !cursor.includes(`_${entry.conversationId}-`))
-        this.#noteDelivery(entry.conversationId, entry.seq);
+      if (receipts && entry.type === "message") this.#noteDelivery(entry.conversationId, entry.seq);
       return true;
     });
     if (fresh.length > 0) onEntries(fresh, cursor);
@@ -210,14 +211,16 @@ export class ChatClient {
 
   /** One receipt covers all that a conversation gets in a moment. */
   #noteDelivery(conversationId: string, seq: number): void {
-    if (!this.#undelivered.has(conversationId)) {
-      setTimeout(() => {
-        const last = this.#undelivered.get(conversationId) ?? seq;
-        this.#undelivered.delete(conversationId);
-        this.#request({ type: "delivered", conversationId, seq: last }).catch(() => {});
-      }, RECEIPT_MS);
-    }
-    this.#undelivered.set(conversationId, seq);
+    const mark = () => {
+      const last = this.#undelivered.get(conversationId)?.seq ?? seq;
+      this.#undelivered.delete(conversationId);
+      this.#request({ type: "delivered", conversationId, seq: last }).catch(() => {});
+    };
+    // A large group is named in the cursor.
+    const isLarge = this.cursor?.includes(`_${conversationId}-`);
+    const waitMs = isLarge ? LARGE_RECEIPT_MS * (1 + Math.random()) : RECEIPT_MS;
+    const timer = this.#undelivered.get(conversationId)?.timer ?? setTimeout(mark, waitMs);
+    this.#undelivered.set(conversationId, { seq, timer });
   }
 
   #lost(code?: number, reason = ""): void {

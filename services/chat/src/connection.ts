@@ -7,16 +7,16 @@ import { asProblem, parse } from "@casebook/platform/service";
 import type { WebSocket } from "ws";
 import { type Notice, type Request, referenced, request } from "./api.ts";
 import type { Cursor } from "./cursor.ts";
-import type { Hub } from "./hub.ts";
 import { Outlet } from "./outlet.ts";
 import { MISSED_BEATS, type Presence } from "./presence.ts";
 import { type Session, type Sessions, STOPPING } from "./sessions.ts";
 import type { Stream } from "./stream.ts";
+import type { Sync } from "./sync.ts";
+import { TYPING_MS, type typing } from "./typing.ts";
 import type { Writer } from "./writer.ts";
 
 /** So many of the longest messages still fit in what a client may leave unread. */
 const PAGE_SIZE = 80;
-const TYPING_MS = 1000;
 /** RFC 6455's registry has this code for a restart. Any other reason to close is 4000 and an HTTP status. */
 const SERVICE_RESTART = 1012;
 
@@ -25,9 +25,10 @@ const NOT_JSON = new Problem(400, "A frame must be one JSON object.");
 
 export interface Shared {
   writer: Writer;
-  hub: Hub;
+  sync: Sync;
   sessions: Sessions;
   presence: Presence;
+  types: ReturnType<typeof typing>;
   /** Counts a frame against its user, and says whether it is within the limit. */
   allows(userId: string): boolean;
   log: Log;
@@ -127,10 +128,7 @@ export class Connection extends Outlet implements Session {
     const now = performance.now();
     if (this.#typed?.conversationId === conversationId && this.#typed.untilMs > now) return;
     this.#typed = { conversationId, untilMs: now + TYPING_MS };
-    const { userId } = this;
-    const members = await this.#shared.presence.audience({ conversationId, userId });
-    const to = members.filter((member) => member !== userId);
-    if (to.length > 0) this.#shared.hub.tell({ signal: { type: "typing", conversationId, userId }, to });
+    await this.#shared.types({ conversationId, userId: this.userId });
   }
 
   async #showPresence(watched: { conversationId: string; shown?: string }): Promise<undefined> {

@@ -171,6 +171,7 @@ export class Conversation {
       (member) => member !== userId && facts.marks?.authors.includes(member),
     );
     if (type === "read") inboxes.push(userId);
+    if (inboxes.length === 0) return;
     this.#begin({ type: "receipt", conversationId: this.head.id, userId, ...marks }, inboxes, false, false);
   }
 

@@ -42,7 +42,7 @@ export function handshake(identity: Identity, shared: Shared): Upgrade {
     if (url.pathname !== SOCKET_PATH) throw new Problem(404, `The only socket here is ${SOCKET_PATH}.`);
     const caller = await identity.authenticate(req);
     const wanted = parse(query, Object.fromEntries(url.searchParams));
-    const cursor = await shared.hub.sync.cursorAt(caller.userId, wanted.cursor);
+    const cursor = await shared.sync.cursorAt(caller.userId, wanted.cursor);
     await shared.presence.beat(caller);
     shared.sessions.admit(caller);
     server.handleUpgrade(req, socket, head, (opened) => {

@@ -13,7 +13,10 @@ import type { Sync } from "./sync.ts";
 
 const CHECK_MS = 1000;
 
-type News = { hints: Hint[] } | { signal: Signal; to: string[] };
+/** A small group's members, or those who have read a large one's log this far and still follow it. */
+export type Audience = { userIds: string[] } | { version: number };
+
+type News = { hints: Hint[] } | { signal: Extract<Signal, { type: "typing" }>; to: Audience };
 
 const ignore = () => {};
 
@@ -87,8 +90,15 @@ export class Hub implements Source, Worker {
 
   #deliver(news: News): void {
     if ("hints" in news) return void news.hints.forEach(this.#offer, this);
-    const json = JSON.stringify(news.signal);
-    for (const stream of news.to.flatMap((userId) => this.streamsOf(userId))) stream.reader.signal?.(json);
+    const { signal, to } = news;
+    const json = JSON.stringify(signal);
+    const streams =
+      "userIds" in to
+        ? to.userIds.flatMap((userId) => this.streamsOf(userId))
+        : [...(this.#byLog.get(signal.conversationId) ?? [])].filter((stream) =>
+            stream.hasRead(signal.conversationId, to.version),
+          );
+    for (const { reader } of streams) if (reader.userId !== signal.userId) reader.signal?.(json);
   }
 
   #offer(hint: Hint): void {

@@ -3,6 +3,7 @@
 import { IdLease, openDb } from "@casebook/platform/db";
 import { count, countersFrom, defineService } from "@casebook/platform/service";
 import { z } from "zod";
+import { departures } from "./departures.ts";
 import { Directory } from "./directory.ts";
 import { frameBudget } from "./flood.ts";
 import { handshake } from "./handshake.ts";
@@ -14,6 +15,7 @@ import { routes } from "./routes.ts";
 import * as tables from "./schema.ts";
 import { Sessions } from "./sessions.ts";
 import { Sync } from "./sync.ts";
+import { typing } from "./typing.ts";
 import { Writer } from "./writer.ts";
 
 export const chat = defineService({
@@ -34,16 +36,35 @@ export const chat = defineService({
     const url = String(db.$client.options.connectionString);
     const writes = openDb(url, { max: 1, idleTimeoutMillis: 0, pipeline: true });
     const writer = new Writer(writes, outbox, (hints) => hub.tell({ hints }));
+    // A search may read a long history, and must not take the connections that delivery needs.
+    const searches = openDb(url, { max: 2 });
+    const pools = {
+      stop: async () => void (await Promise.all([writes.$client.end(), searches.$client.end()])),
+    };
     const presence = new Presence(db, config.CHAT_HEARTBEAT_MS);
     const sessions = new Sessions(hub, identity, presence, config.CHAT_MAX_CONNECTIONS, log);
 
     countersFrom(metrics, "chat_entries_total", "Entries sent to devices, by their way", "way", hub.counts);
 
     return {
-      routes: routes(writer, new Directory(db, ids, users, writer), poller(sync, sessions, presence), db),
-      upgrade: handshake(identity, { writer, hub, sessions, presence, allows: frameBudget(), log }),
+      routes: routes(
+        writer,
+        new Directory(db, ids, users, writer),
+        poller(sync, sessions, presence),
+        db,
+        searches,
+      ),
+      upgrade: handshake(identity, {
+        writer,
+        sync,
+        sessions,
+        presence,
+        types: typing(db, hub),
+        allows: frameBudget(),
+        log,
+      }),
       handOver: () => sessions.handOver(),
-      workers: [sessions, hub, digests(db, outbox, log), { stop: () => writes.$client.end() }, outbox, ids],
+      workers: [sessions, hub, digests(db, outbox, log), departures(db, outbox, log), pools, outbox, ids],
       expiring: [tables.pointers, tables.heartbeats],
     };
   },

@@ -11,7 +11,7 @@ import { conversations, entries, members } from "./schema.ts";
 
 const DIGEST_MS = 5000;
 
-function eventFor({ preview, ...missed }: Missed) {
+export function eventFor({ preview, ...missed }: Missed) {
   const data = { ...missed, preview: /^.{0,100}/su.exec(preview)?.[0] ?? "" };
   return data.recipientIds.length > 0 ? [{ key: data.conversationId, data }] : [];
 }

@@ -7,7 +7,13 @@ import { history, search } from "./history.ts";
 import type { poller } from "./polls.ts";
 import type { Writer } from "./writer.ts";
 
-export function routes({ write }: Writer, directory: Directory, poll: ReturnType<typeof poller>, db: Db) {
+export function routes(
+  { write }: Writer,
+  directory: Directory,
+  poll: ReturnType<typeof poller>,
+  db: Db,
+  searches: Db,
+) {
   const by = ({ userId }: { userId: string }, { id }: { id: string }) => ({ userId, conversationId: id });
   return [
     handle(api.createConversation, async ({ caller, body, idempotency, res }) => {
@@ -50,7 +56,7 @@ export function routes({ write }: Writer, directory: Directory, poll: ReturnType
       write({ type: params.type, ...by(caller, params), ...body }),
     ),
 
-    handle(api.search, ({ caller, query }) => search(db, caller.userId, query)),
+    handle(api.search, ({ caller, query }) => search(searches, caller.userId, query)),
 
     handle(api.sync, async ({ caller, query, res }) => {
       const { items, cursor, more } = await poll(caller, query, res);

@@ -117,7 +117,12 @@ export const heartbeats = chat.table(
     deviceId: id("device_id").notNull(),
     seenAt: time("seen_at").notNull().defaultNow(),
     onlineUntil: time("online_until").notNull(),
+    /** From a beat until the device's departure has been dealt with. */
+    present: boolean().notNull().default(false),
     expiresAt: time("expires_at").notNull().default(inThirtyDays),
   },
-  (table) => [primaryKey({ columns: [table.userId, table.deviceId] })],
+  (table) => [
+    primaryKey({ columns: [table.userId, table.deviceId] }),
+    index("present_devices").on(table.userId).where(sql`present`),
+  ],
 );

@@ -1,14 +1,13 @@
 // Chat over its socket: live delivery, presence, and what one client can and cannot do to the others.
 import { once } from "node:events";
 import { connect } from "@casebook/platform/api";
-import { Events, openEventLog } from "@casebook/platform/events";
 import { until } from "@casebook/platform/flow";
 import { revoke } from "@casebook/platform/identity";
-import { afterTest, faultyLink, log, statusOf } from "@casebook/platform/testing";
+import { afterTest, faultyLink, statusOf } from "@casebook/platform/testing";
 import { sql } from "drizzle-orm";
 import { expect, test } from "vitest";
 import { WebSocket } from "ws";
-import { api, missedTopic, SOCKET_PATH } from "./api.ts";
+import { api, SOCKET_PATH } from "./api.ts";
 import { chats, device, textsOf, wire } from "./testing.ts";
 
 const { users, crowd, instance, db, env, first } = await chats();
@@ -169,14 +168,42 @@ test.each([0, 100])("with %i others, a removed member's open socket gets nothing
   expect(his.notices.filter(({ type }) => type === "typing" || type === "presence")).toEqual([]);
 });
 
-test("typing reaches the other members, on any instance", async () => {
+test.each([0, 100])("with %i others, typing reaches the other members, on any instance", async (size) => {
   const [ann, ben] = await users(2);
-  const { id } = await ann.start([ben.id]);
+  const { id } = await ann.start([ben.id, ...(await crowd(size))]);
   const [hers, his] = [device(first, ann), device(second, ben)];
   await Promise.all([hers.live(), his.live()]);
   hers.client.typing(id);
   await until("typing", () => his.signals.length > 0);
   expect([his.signals, hers.signals]).toEqual([[{ type: "typing", conversationId: id, userId: ann.id }], []]);
+});
+
+test("typing in a large group does not reach a removed member whose instance has not heard of that", async () => {
+  const link = await faultyLink(env.REDIS_URL, afterTest);
+  const mute = await instance({ REDIS_URL: link.url, LOG_LEVEL: "silent" });
+  afterTest(mute.stop);
+  link.become("cut");
+  const [ann, ben] = await users(2);
+  const { id } = await ann.start([ben.id, ...(await crowd(100))]);
+  const [hers, his] = [await wire(first, ann), await wire(first, ben)];
+  await until("the first page", his.cursor);
+  await connect(mute.url, ann.token)(api.removeMember, { params: { id, userId: ben.id } });
+  await hers.ask({ type: "typing", conversationId: id });
+  await his.ask({ type: "ping" });
+  expect(his.notices.filter(({ type }) => type === "typing")).toEqual([]);
+});
+
+test("slow searches do not keep a device from connecting", async () => {
+  const [ann, ben] = await users(2);
+  const blocker = await db.$client.connect();
+  afterTest(() => blocker.release(true));
+  await blocker.query("begin; lock chat.entries");
+  const searches = Array.from({ length: 30 }, () => statusOf(ann.call(api.search, { query: { q: "word" } })));
+  const waiting = sql`select from pg_stat_activity where wait_event_type = 'Lock' and query like '%folded like%'`;
+  await until("the searches to block", async () => (await db.execute(waiting)).rowCount >= 2);
+  await until("the first page", (await wire(first, ben, "?cursor=now")).cursor);
+  await blocker.query("commit");
+  await Promise.all(searches);
 });
 
 test("a user is online while any device beats, and a reconnect does not show", async () => {
@@ -215,32 +242,6 @@ test("heartbeats keep a device online, and one that stops answering is dropped a
   await until("him to go", () => String(hers.signals.at(-1)?.online) === ann.id);
   await wire(quick, ben);
   await until("him to return", () => hers.signals.at(-1).online.length === 2);
-});
-
-test("a message to someone offline emits an event, in a small group and a large one", async () => {
-  const eventLog = await openEventLog(env, log);
-  afterTest(() => eventLog.close());
-  const events = [];
-  const consumer = new Events(eventLog, db, log).consume(missedTopic, "test", async (_tx, batch) => {
-    events.push(...batch.map(({ data }) => data));
-  });
-  afterTest(consumer.stop);
-  const [ann, here, away] = await users(3);
-  await wire(second, here);
-  const extras = await crowd(100);
-  const groups = [[here.id], [here.id, away.id], [here.id, away.id, ...extras]];
-  const [pair, small, large] = await Promise.all(groups.map((members) => ann.start(members)));
-  for (const params of [pair, small, large, small, large]) await ann.say(params, "😀".repeat(101), "resent");
-  for (const barrier of [first, second, first, consumer]) await barrier.catchUp();
-
-  const of = ({ id }) => events.filter(({ conversationId }) => conversationId === id);
-  const told = { count: 1, seq: 1, senderId: ann.id, preview: "😀".repeat(100) };
-  expect([of(pair), of(small), of(large)]).toMatchObject([
-    [],
-    [{ ...told, recipientIds: [away.id] }],
-    [told],
-  ]);
-  expect(new Set(of(large)[0].recipientIds)).toEqual(new Set([away.id, ...extras]));
 });
 
 test("a handshake needs a token in a header, and one in the URL opens nothing", async () => {

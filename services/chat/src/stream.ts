@@ -73,6 +73,11 @@ export class Stream {
     this.#source.refollow(this, before);
   }
 
+  /** A cursor proves nothing while it is catching up: it may be as the device gave it. */
+  hasRead(conversationId: string, version: number): boolean {
+    return !this.#held && (this.cursor.versionOf(conversationId) ?? 0) >= version;
+  }
+
   /** Never rejects: a failure ends the reader. */
   async catchUp(): Promise<void> {
     if (this.#held) return;

@@ -63,11 +63,10 @@ export class Writer {
 
   async #save(tx: Queries, changed: Conversation[]): Promise<void> {
     const runs = changed.flatMap((conversation) => conversation.runs);
-    if (runs.length === 0) return;
     const [, { hints, offline }] = await Promise.all([append(tx, changed), point(tx, runs)]);
     await revise(tx, changed);
     await seat(tx, changed);
     await this.#outbox.add(tx, missedTopic, missedIn(runs, offline));
-    afterCommit(tx, () => this.#announce(hints));
+    if (hints.length > 0) afterCommit(tx, () => this.#announce(hints));
   }
 }

@@ -1,0 +1,2 @@
+ALTER TABLE "chat"."heartbeats" ADD COLUMN "present" boolean DEFAULT false NOT NULL;--> statement-breakpoint
+CREATE INDEX "present_devices" ON "chat"."heartbeats" USING btree ("user_id") WHERE present;
