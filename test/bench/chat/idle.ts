@@ -8,7 +8,7 @@ import { type Contestant, contestants, type Device } from "./contestants.ts";
 
 export const idle: Experiment = async (setup) => {
   const [sockets, seconds] = setup.quick ? [100, 0] : [10_000, 10];
-  const { casebook, socketIo, seats } = await contestants(setup, sockets, 100);
+  const { casebook, socketIo, seats, pool } = await contestants(setup, sockets, 100);
 
   const arm =
     ({ start, connect }: Contestant) =>
@@ -28,6 +28,7 @@ export const idle: Experiment = async (setup) => {
       await until("every delivery", () => heard === sockets - sockets / 100);
       for (const device of devices) device.close();
       await child.stop();
+      await pool.query("delete from chat.heartbeats"); // So that no round sees off the users of the one before.
       return {
         "MB at the start": before,
         "MB with sockets": after,

@@ -15,6 +15,8 @@ import { type Contestant, contestants, type Device } from "./contestants.ts";
 
 const TEXT = "Are we still on for lunch tomorrow? I can book the usual table.";
 
+const armAt = (name: string, width: number) => `${name}, ${width} in flight`;
+
 const conversationsOf =
   (size: number, metric: string, target: number): Experiment =>
   async (setup) => {
@@ -68,7 +70,9 @@ const conversationsOf =
 
         for (const device of devices) device.close();
         assert.deepEqual([heard, (await stored()) - before], [sent * (size - 1), sent]);
-        await pool.query("checkpoint"); // So that no arm pays for the writes of the one before.
+        // So that no arm pays for the departures or the writes of the one before.
+        await pool.query("delete from chat.heartbeats");
+        await pool.query("checkpoint");
         return {
           "messages/s": perSecond,
           "deliveries/s": perSecond * (size - 1),
@@ -77,7 +81,7 @@ const conversationsOf =
         };
       }
       if (!setup.quick) await run(256);
-      return Object.fromEntries(widths.map((width) => [`${name}, ${width} in flight`, () => run(width)]));
+      return Object.fromEntries(widths.map((width) => [armAt(name, width), () => run(width)]));
     }
 
     const [ours, theirs] = [await armsOf("Casebook", casebook), await armsOf("Socket.IO", socketIo)];
@@ -85,17 +89,16 @@ const conversationsOf =
       method: `${users.toLocaleString("en-US")} connected users in conversations of ${size}, each split over two instances, on one Postgres with synchronous commits. Random users send for ${seconds} s with so many sends in flight, then for ${seconds} s at half of that arm's own rate, after one round to warm up. Each arm uses its own client, in one process on the same cores, and neither sends receipts. Rows and deliveries are checked against sends. Casebook also checks membership and resends, numbers without gaps, writes inboxes and sends each message back to its sender; the peer runs one prepared INSERT on one index, from pools of 10.`,
       arms: { ...ours, ...theirs },
       claims(median) {
-        const fastest = (arms: object) =>
-          Object.keys(arms).reduce((best, arm) => (median(arm, metric) > median(best, metric) ? arm : best));
-        const ratio = median(fastest(ours), metric) / median(fastest(theirs), metric);
+        const peak = Object.keys(ours).reduce((best, arm) =>
+          median(arm, metric) > median(best, metric) ? arm : best,
+        );
+        const ratioAt = (width: number) =>
+          median(armAt("Casebook", width), metric) / median(armAt("Socket.IO", width), metric);
         return [
-          atLeast("timing", "Times Socket.IO, each at its peak", ratio, target),
-          atMost(
-            "timing",
-            "99th percentile at half of peak, in ms",
-            median(fastest(ours), "p99 ms at half"),
-            50,
+          ...widths.map((width) =>
+            atLeast("timing", `Times Socket.IO, ${width} in flight`, ratioAt(width), target),
           ),
+          atMost("timing", "99th percentile at half of peak, in ms", median(peak, "p99 ms at half"), 50),
         ];
       },
     };
