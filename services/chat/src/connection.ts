@@ -3,7 +3,7 @@
 import { Problem } from "@casebook/platform/api";
 import type { Log } from "@casebook/platform/flow";
 import type { Caller } from "@casebook/platform/identity";
-import { asProblem, parse } from "@casebook/platform/service";
+import { asProblem, parse, type Timings } from "@casebook/platform/service";
 import type { WebSocket } from "ws";
 import { type Notice, type Request, referenced, request } from "./api.ts";
 import type { Cursor } from "./cursor.ts";
@@ -31,6 +31,7 @@ export interface Shared {
   types: ReturnType<typeof typing>;
   /** Counts a frame against its user, and says whether it is within the limit. */
   allows(userId: string): boolean;
+  timings: Timings;
   log: Log;
 }
 
@@ -96,17 +97,23 @@ export class Connection extends Outlet implements Session {
   }
 
   async #serve(text: string): Promise<void> {
+    const began = performance.now();
     let frame: unknown;
+    let [type, status] = ["other", 200];
     try {
       frame = JSON.parse(text);
       const asked = parse(request, frame);
+      type = asked.type;
       const seq = (await this.#perform(asked)) || undefined;
       if (asked.ref !== undefined || seq) this.#notify({ type: "ack", ref: asked.ref, seq });
     } catch (error) {
       const problem = frame === undefined ? NOT_JSON : asProblem(error, this.#shared.log);
-      if (problem.status >= 500) return this.end(problem);
+      status = problem.status;
+      if (status >= 500) return this.end(problem);
       const ref = referenced.safeParse(frame).data?.ref;
-      this.#notify({ type: "error", ref, status: problem.status, detail: problem.message });
+      this.#notify({ type: "error", ref, status, detail: problem.message });
+    } finally {
+      this.#shared.timings.timer("WS", type)(status, began);
     }
   }
 

@@ -25,7 +25,7 @@ export const chat = defineService({
     CHAT_HEARTBEAT_MS: count.default(5000),
     CHAT_MAX_CONNECTIONS: count.default(20_000),
   }),
-  async start({ config, db, log, metrics, identity, users, openRedis, openEvents }) {
+  async start({ config, db, log, metrics, timings, identity, users, openRedis, openEvents }) {
     const outbox = (await openEvents()).outbox("chat");
     const ids = await IdLease.take(db, log, "chat");
 
@@ -38,33 +38,21 @@ export const chat = defineService({
     const writer = new Writer(writes, outbox, (hints) => hub.tell({ hints }));
     // A search may read a long history, and must not take the connections that delivery needs.
     const searches = openDb(url, { max: 2 });
-    const pools = {
-      stop: async () => void (await Promise.all([writes.$client.end(), searches.$client.end()])),
-    };
     const presence = new Presence(db, config.CHAT_HEARTBEAT_MS);
     const sessions = new Sessions(hub, identity, presence, config.CHAT_MAX_CONNECTIONS, log);
+
+    const directory = new Directory(db, ids, users, writer);
+    const sockets = { writer, sync, sessions, presence, types: typing(db, hub), allows: frameBudget() };
+    const missed = [digests(db, outbox, log), departures(db, outbox, log)];
+    const pools = [writes, searches].map((pool) => ({ stop: () => pool.$client.end() }));
 
     countersFrom(metrics, "chat_entries_total", "Entries sent to devices, by their way", "way", hub.counts);
 
     return {
-      routes: routes(
-        writer,
-        new Directory(db, ids, users, writer),
-        poller(sync, sessions, presence),
-        db,
-        searches,
-      ),
-      upgrade: handshake(identity, {
-        writer,
-        sync,
-        sessions,
-        presence,
-        types: typing(db, hub),
-        allows: frameBudget(),
-        log,
-      }),
+      routes: routes(writer, directory, poller(sync, sessions, presence), db, searches),
+      upgrade: handshake(identity, { ...sockets, timings, log }),
       handOver: () => sessions.handOver(),
-      workers: [sessions, hub, digests(db, outbox, log), departures(db, outbox, log), pools, outbox, ids],
+      workers: [sessions, hub, ...missed, ...pools, outbox, ids],
       expiring: [tables.pointers, tables.heartbeats],
     };
   },

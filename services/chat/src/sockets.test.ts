@@ -44,6 +44,13 @@ test.each([0, 100])(
   },
 );
 
+test("frames are timed by their type and outcome", async () => {
+  const [ann] = await users(1);
+  await (await wire(first, ann)).ask({ type: "watch", conversationId: "1" });
+  const metrics = await (await fetch(`${first.url}/metrics`)).text();
+  expect(metrics).toContain('_count{method="WS",route="watch",status="404"}');
+});
+
 test("one sender's frames keep their order, though none waits for the one before", async () => {
   const [ann, ben] = await users(2);
   const params = await ann.start([ben.id]);
