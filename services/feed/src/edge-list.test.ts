@@ -22,6 +22,7 @@ test.each([
   ["semicolons and decimal commas", "source;weight;target\n1;0,5;2\n3;1,5;1\n"],
   ["commas and a label with a semicolon", "source,label,target\n1,a;7,2\n3,b|4,1\n"],
   ["spaces under a title with a comma", "Friends, 2005\n1 2\n3 1\n"],
+  ["NumPy's", "1.000e+00 2.000e+00\n3E+00 1.000e+00\n"],
   ["Matrix Market", "%%MatrixMarket matrix coordinate pattern general\n3 3 2\n1 2\n3 1\n"],
   ["UTF-16", Buffer.from("\ufeff1\t2\r\n3\t1\r\n", "utf16le")],
 ])("the same graph is read from a file that is %s", async (_, content) => {
@@ -39,6 +40,7 @@ test.each([
   ["from,to\nNaN,1\n2,3\n", 'Line 2 has "NaN"'],
   ["1,2\n#REF!,3\n", 'Line 2 has "#REF!"'],
   ["1;2\n1,200;3\n", 'Line 2 has "1,200"'],
+  ["1,2\n1.2E+11,3\n", 'Line 2 has "1.2E+11"'],
   ["ann,b b\n", 'Line 1: "b b" cannot be a handle'],
   ["# nothing\n", "holds no edge"],
   ["1".repeat(20_000), "cannot be read"],

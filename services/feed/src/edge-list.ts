@@ -25,6 +25,14 @@ const COMMENT = /^(%|#(?!N\/A$|[A-Z/0]+[!?]$))/;
 
 const quoted = (text: string) => JSON.stringify(text.slice(0, 50));
 
+/** NumPy saves 12 as 1.200e+01. A spreadsheet's 1.2E+11 has lost digits, and is left to be refused. */
+function withoutExponent(field: string): string {
+  const [, decimals = "", exponent] = /^\d(?:\.(\d+))?e\+(\d+)$/i.exec(field) ?? [];
+  return Number(exponent) <= decimals.length && Number.isSafeInteger(Number(field))
+    ? String(Number(field))
+    : field;
+}
+
 type Line = { fields: string[]; number: number };
 
 interface Options {
@@ -109,7 +117,8 @@ async function* linesOf(file: string, separator: string): AsyncIterable<Line> {
   for await (const { record, info } of recordsOf(file, separator)) {
     const cells = record.map((cell) => cell.trim());
     const fields = cells.length === 1 ? (cells[0] ?? "").split(/\s+/) : cells;
-    if (fields.some(Boolean) && !COMMENT.test(fields[0] ?? "")) yield { fields, number: info.lines };
+    if (fields.some(Boolean) && !COMMENT.test(fields[0] ?? ""))
+      yield { fields: fields.map(withoutExponent), number: info.lines };
   }
 }
 
