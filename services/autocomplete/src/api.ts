@@ -30,7 +30,12 @@ const prefix = z
   .string()
   .max(MAX_LENGTH, `must be at most ${MAX_LENGTH} characters`)
   .refine(isWhole, WHOLE_RULE);
-const phrase = z.string().refine(isWhole, { error: WHOLE_RULE, abort: true }).pipe(text(MAX_LENGTH));
+/** Measured in the form in which it is stored, which for a few Indic and Hebrew letters is longer. */
+const phrase = z
+  .string()
+  .refine(isWhole, { error: WHOLE_RULE, abort: true })
+  .normalize("NFC")
+  .pipe(text(MAX_LENGTH));
 
 /** The whole list comes at once, so `next` is always null. */
 const ranking = (score: string) => page(z.object({ text: z.string(), score: z.number().describe(score) }));

@@ -82,6 +82,10 @@ test.each(["", " ", "\u200b", "a\0", "\ud83d", "a".repeat(257), "ﷺ".repeat(100
   },
 );
 
+test("a phrase is measured as it is stored, where one letter may have become two", async () => {
+  expect(await statusOf(one.search([1], "\u0958".repeat(129)))).toBe(400);
+});
+
 test("an answer is kept, and is the same as the declared route gives", async () => {
   const tierOf = async () => (await get("?q=it")).headers.get("server-timing");
   await until("a kept answer", async () => (await tierOf()) === "cache;desc=local");

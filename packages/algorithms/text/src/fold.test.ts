@@ -43,6 +43,14 @@ test("the short cut for ASCII agrees with the long way", () => {
   fc.assert(property, { seed: 1, numRuns: 500 });
 });
 
+test("tidying a text does not change what it matches", () => {
+  const unit = fc.constantFrom(..."aE \t\u00a0\u3000\ufeff\u200b\u202e\u0301\u3099かक़");
+  const property = fc.property(fc.string({ unit }), (text) => {
+    expect(fold(tidy(text)).trimEnd()).toBe(fold(text).trimEnd());
+  });
+  fc.assert(property, { seed: 1, numRuns: 1000 });
+});
+
 test("a tidy text keeps its case, accents, width and emoji", () => {
   expect(tidy(" Cafe\u0301 \n ＡＢ　👩‍💻\u202e ")).toBe("Café ＡＢ　👩‍💻");
 });

@@ -43,11 +43,14 @@ export function fold(text: string): string {
     .normalize("NFC");
 }
 
-/** A text as it is shown: as it was written, less stray spaces and the marks that turn the text around it. */
+/**
+ * A text as it is shown: as it was written, less stray spaces, byte order marks (which `\s` would take for spaces) and
+ * the marks that turn the text around it. It matches whatever it matched before.
+ */
 export function tidy(text: string): string {
   if (isPlain(text)) return text.trimEnd();
   return text
-    .replace(/\p{Bidi_Control}/gu, "")
+    .replace(/[\p{Bidi_Control}\ufeff]/gu, "")
     .replace(/\s+/g, (spaces) => (spaces === "\u3000" ? spaces : " "))
     .trim()
     .normalize("NFC");
