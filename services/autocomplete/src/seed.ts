@@ -1,7 +1,7 @@
 // Demo phrases to complete, and two that are trending.
 import type { Seed } from "@casebook/platform/lab";
 import { api } from "./api.ts";
-import { untilServed, upload } from "./upload.ts";
+import { upload } from "./upload.ts";
 
 const NAME = "Demo phrases";
 /** Most popular first. */
@@ -27,5 +27,6 @@ export const seed: Seed = async (as) => {
   const phrases = TOPICS.flatMap((topic, rank) =>
     ENDINGS.map((ending, i) => ({ text: topic + ending, count: Math.ceil(200 / (rank + 4) / (i + 1)) })),
   );
-  await untilServed(call, (await upload(call, { name: NAME }, phrases)).version);
+  // The commit asks for a snapshot, which is served a second or two later. A start need not wait for that.
+  await upload(call, { name: NAME }, phrases);
 };
