@@ -20,12 +20,13 @@ import { CONNECTIONS, findWrk } from "../wrk.ts";
 
 const SCRIPT = new URL("keystrokes.lua", import.meta.url);
 const PEERS = new URL("peers.ts", import.meta.url);
-/** More requests a second than any arm but the bare one serves, so that no trace wraps round. */
+/** More requests a second than any arm but the bare one serves, so that no full trace wraps round. */
 const TRACE_PER_SECOND = 60_000;
 const SEARCH_EVERY_MS = 100;
 
 export const keystrokes: Experiment = async (setup) => {
-  const [size, seconds] = setup.quick ? [10_000, 1] : [1_000_000, 6];
+  const [size, seconds, checked] = setup.quick ? [5000, 1, 50] : [1_000_000, 6, 300];
+  const traceLength = setup.quick ? 2000 : seconds * TRACE_PER_SECOND;
   const { scratch } = setup;
   const wrk = await findWrk(setup);
   const phrases = madeUpPhrases(size);
@@ -55,14 +56,14 @@ export const keystrokes: Experiment = async (setup) => {
   await redis.config("SET", "maxmemory", "0");
   const traces: string[] = [];
   for (let round = 0; round <= 3; round++) {
-    const prefixes = keystrokesOf(phrases, seconds * TRACE_PER_SECOND, round);
+    const prefixes = keystrokesOf(phrases, traceLength, round);
     for (const distinct = [...new Set(prefixes)]; distinct.length > 0; )
       await redis.mset(distinct.splice(-5000).flatMap((prefix) => [prefix, answerTo(prefix)]));
     const file = join(scratch.directory, `trace-${round}`);
     await writeFile(file, prefixes.map(encodeURIComponent).join("\n"));
     traces.push(file);
   }
-  const sample = keystrokesOf(phrases, 300, 0);
+  const sample = keystrokesOf(phrases, checked, 0);
   const ANSWER = " ".repeat(sample.map(answerTo).join("").length / sample.length);
 
   /** Checks a sample of answers and warms the server up. */

@@ -16,7 +16,7 @@ const best = (entries: Iterable<Entry>) =>
   firstOf(entries, TOP, (a, b) => b[1] - a[1] || (a[0] < b[0] ? -1 : 1));
 
 export const lookups: Experiment = async ({ quick }) => {
-  const [size, shared, own] = quick ? [10_000, 100, 10_000] : [1_000_000, 400, 400_000];
+  const [size, shared, own] = quick ? [5000, 50, 5000] : [1_000_000, 400, 400_000];
   const phrases = madeUpPhrases(size);
   const prefixes = keystrokesOf(phrases, own, 1);
   const expected = prefixes

@@ -9,7 +9,7 @@ import { runTask } from "@casebook/platform/tasks";
 import { bundled } from "../processes.ts";
 
 export const snapshot: Experiment = async (setup) => {
-  const size = setup.quick ? 5000 : 1_000_000;
+  const size = setup.quick ? 1000 : 1_000_000;
   const { db } = await scratchDatabase(setup, autocomplete);
   const ids = new Map<number, string>();
   for (const phrases of [size, 10 * size]) ids.set(phrases, await importDirectly(db, madeUp(phrases)));
