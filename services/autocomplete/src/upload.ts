@@ -52,7 +52,7 @@ export async function upload(
     // The next part is read while this one is on its way.
     for await (const part of inParts(phrases)) {
       await sending;
-      onProgress?.(rows);
+      if (rows > 0) onProgress?.(rows);
       const input = { params: { id, number: parts++ }, body: { phrases: part } };
       sending = patiently(() => call(api.putPart, input));
       sending.catch(() => {});
