@@ -114,21 +114,22 @@ export async function seed(
   progress: (message: string) => void,
   again = false,
 ): Promise<void> {
-  const clients = new Map<string, Client>();
-  async function as(handle: string): Promise<Client> {
+  const { url } = stack.status;
+  const tokens = new Map<string, string>();
+  async function session(handle: string) {
     const operator = handle === OPERATOR_HANDLE;
-    const client =
-      clients.get(handle) ?? connect(stack.status.url, (await signIn(stack, handle, { operator })).token);
-    clients.set(handle, client);
-    return client;
+    const token = tokens.get(handle) ?? (await signIn(stack, handle, { operator })).token;
+    tokens.set(handle, token);
+    return { url, token };
   }
+  const as = async (handle: string): Promise<Client> => connect(url, (await session(handle)).token);
   for (const [name, study] of Object.entries(STUDIES)) {
     const others = home.state.seeded.filter((other) => other !== name);
     const isDue = again || others.length === home.state.seeded.length;
     if (!isDue || !stack.status.services.some((service) => service.name === study.service)) continue;
     const { seed } = await study.parts();
     if (seed) progress(`Making demo data for ${name}`);
-    await seed?.(as);
+    await seed?.(as, session);
     home.remember({ seeded: [...others, name] });
   }
 }

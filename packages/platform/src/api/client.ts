@@ -5,7 +5,7 @@ import type { Route } from "./route.ts";
 
 const TIMEOUT_MS = 30_000;
 
-interface Input<R extends Route> {
+export interface Input<R extends Route> {
   params?: z.input<R["params"]>;
   query?: z.input<R["query"]>;
   body?: z.input<R["body"]>;
@@ -22,6 +22,15 @@ export async function problemOf(response: Response): Promise<Problem> {
   });
 }
 
+export function urlOf<R extends Route>(origin: string, route: R, { params, query }: Input<R>): URL {
+  const path = route.path.replace(/:(\w+)/g, (_, name) => encodeURIComponent(Object(params)[name]));
+  const url = new URL(path, origin);
+  for (const [name, value] of Object.entries(query ?? {})) {
+    if (value !== undefined && value !== null) url.searchParams.set(name, String(value));
+  }
+  return url;
+}
+
 /** `send` is for a caller that wants to see each request and its response. */
 export function connect(
   origin: string,
@@ -29,12 +38,7 @@ export function connect(
   send: (url: URL, init: RequestInit) => Promise<Response> = (url, init) => fetch(url, init),
 ): Client {
   return async <R extends Route>(route: R, { params, query, body, idempotencyKey }: Input<R> = {}) => {
-    const path = route.path.replace(/:(\w+)/g, (_, name) => encodeURIComponent(Object(params)[name]));
-    const url = new URL(path, origin);
-    for (const [name, value] of Object.entries(query ?? {})) {
-      if (value !== undefined && value !== null) url.searchParams.set(name, String(value));
-    }
-    const response = await send(url, {
+    const response = await send(urlOf(origin, route, { params, query }), {
       method: route.method.toUpperCase(),
       headers: {
         ...(token && { authorization: `Bearer ${token}` }),

@@ -10,6 +10,10 @@ export interface Route {
   /** Whether the route honours an `Idempotency-Key` header. */
   idempotent?: boolean;
   status?: number;
+  /** For a JSON body that may be larger than most. */
+  maxBodyKb?: number;
+  /** Plain bytes in place of JSON: the handler reads them from `req`, or writes them to `res`, itself. */
+  bytes?: "in" | "out";
   params: z.ZodType;
   query: z.ZodType;
   body: z.ZodType;

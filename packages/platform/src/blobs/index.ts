@@ -59,7 +59,7 @@ export class Blobs {
   ): Promise<number> {
     const path = this.#pathOf(key);
     const draft = join(this.location, DRAFTS, randomUUID());
-    const file = createWriteStream(draft, { mode: 0o600, flush: true });
+    const file = createWriteStream(draft, { mode: 0o600, flush: true, highWaterMark: CHUNK_BYTES });
     const closed = new Promise<void>((resolve) => file.once("close", resolve));
     try {
       await pipeline(content instanceof Uint8Array ? [content] : content, file);

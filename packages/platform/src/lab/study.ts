@@ -7,7 +7,11 @@ import type { User } from "../identity/index.ts";
 import type { Claim, Experiment } from "./experiment.ts";
 
 /** Makes demo data through the API. It must be safe to run again. The user "operator" is one. */
-export type Seed = (as: (handle: string) => Promise<Client>) => Promise<void>;
+export type Seed = (
+  as: (handle: string) => Promise<Client>,
+  /** For a call that is not JSON. */
+  signIn: (handle: string) => Promise<{ url: string; token: string }>,
+) => Promise<void>;
 
 /** The running stack, as the holder of `CASEBOOK_TOKEN` or else as the local operator. */
 export interface Access {

@@ -36,6 +36,7 @@ export function handle<R extends Route>(
 }
 
 export function serve({ route, run }: Endpoint, identity: Identity) {
+  const readJson = jsonReader(route.maxBodyKb ?? MAX_BODY_KB);
   return async (req: Request, res: Response) => {
     const began = performance.now();
     // A key's rules hold on public routes too.
@@ -50,6 +51,7 @@ export function serve({ route, run }: Endpoint, identity: Identity) {
 
     res.statusCode = route.status ?? 200;
     const result = await run({ caller, params, query, body, idempotency, req, res });
+    if (route.bytes === "out") return;
 
     const own = res.getHeader("server-timing");
     const timing = `${own ? `${own}, ` : ""}app;dur=${(performance.now() - began).toFixed(1)}`;
@@ -65,22 +67,22 @@ export function serve({ route, run }: Endpoint, identity: Identity) {
   };
 }
 
-const TOO_LARGE = new Problem(413, `The body is over the limit of ${MAX_BODY_KB} KB.`);
-const jsonParser = express.json({ limit: MAX_BODY_KB * 1024 });
-
-function readJson(req: Request, res: Response): Promise<unknown> {
-  return new Promise((resolve, reject) => {
-    // The parser would wait for all of an oversized body before it said so.
-    if (Number(req.headers["content-length"]) > MAX_BODY_KB * 1024) return reject(TOO_LARGE);
-    jsonParser(req, res, (error) => {
-      if (error?.status === 413) reject(TOO_LARGE);
-      else if (error)
-        reject(new Problem(error.status ?? 400, `The body cannot be read as JSON: ${error.message}`));
-      else if (req.body === undefined)
-        reject(new Problem(415, "Send a body with Content-Type: application/json."));
-      else resolve(req.body);
+function jsonReader(maxKb: number) {
+  const tooLarge = new Problem(413, `The body is over the limit of ${maxKb} KB.`);
+  const parser = express.json({ limit: maxKb * 1024 });
+  return (req: Request, res: Response) =>
+    new Promise<unknown>((resolve, reject) => {
+      // The parser would wait for all of an oversized body before it said so.
+      if (Number(req.headers["content-length"]) > maxKb * 1024) return reject(tooLarge);
+      parser(req, res, (error) => {
+        if (error?.status === 413) reject(tooLarge);
+        else if (error)
+          reject(new Problem(error.status ?? 400, `The body cannot be read as JSON: ${error.message}`));
+        else if (req.body === undefined)
+          reject(new Problem(415, "Send a body with Content-Type: application/json."));
+        else resolve(req.body);
+      });
     });
-  });
 }
 
 const wording: z.core.$ZodErrorMap = (issue) => {

@@ -7,6 +7,8 @@ const content = (schema: z.ZodType, io: "input" | "output", type = "application/
   [type]: { schema: z.toJSONSchema(schema, { io }) },
 });
 
+const BYTES = { "application/octet-stream": {} };
+
 function parameters(schema: z.ZodType, place: "path" | "query") {
   const { properties = {}, required = [] } = z.toJSONSchema(schema, { io: "input" });
   return Object.entries(properties).map(([name, schema]) => ({
@@ -23,10 +25,10 @@ function operation(route: Route) {
     in: "header",
     schema: { type: "string", maxLength: 255 },
   };
-  const success =
-    route.response === absent
-      ? { 204: { description: "Done" } }
-      : { [route.status ?? 200]: { description: "Done", content: content(route.response, "output") } };
+  const sent = route.body === absent ? undefined : content(route.body, "input");
+  const answered = route.response === absent ? undefined : content(route.response, "output");
+  const request = route.bytes === "in" ? BYTES : sent;
+  const response = route.bytes === "out" ? BYTES : answered;
   return {
     summary: route.summary,
     description: `Access: ${route.access}.`,
@@ -36,10 +38,9 @@ function operation(route: Route) {
       ...parameters(route.query, "query"),
       ...(route.idempotent ? [idempotencyKey] : []),
     ],
-    requestBody:
-      route.body === absent ? undefined : { required: true, content: content(route.body, "input") },
+    requestBody: request && { required: true, content: request },
     responses: {
-      ...success,
+      [response ? (route.status ?? 200) : 204]: { description: "Done", content: response },
       default: {
         description: "A problem",
         content: content(problemDocument, "output", "application/problem+json"),
