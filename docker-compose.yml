@@ -25,6 +25,13 @@ x-settings: &settings
   AUTOCOMPLETE_SHARDS:
   CHAT_HEARTBEAT_MS:
   CHAT_MAX_CONNECTIONS:
+  DRIVE_CHUNKING:
+  DRIVE_BLOCK_KB:
+  DRIVE_QUOTA_GB:
+  DRIVE_MAX_VERSIONS:
+  DRIVE_HISTORY_DAYS:
+  DRIVE_COLD_DAYS:
+  DRIVE_COLD_BLOBS:
   FEED_THRESHOLD:
   FEED_IDLE_SECONDS:
   FEED_CACHE_MB:
@@ -65,6 +72,7 @@ x-client: &client
     gateway: { condition: service_healthy }
     shortener: { condition: service_healthy }
     chat: { condition: service_healthy }
+    drive: { condition: service_healthy }
     feed: { condition: service_healthy }
 
 services:
@@ -154,6 +162,10 @@ services:
   chat:
     <<: *service
     command: [serve, chat]
+
+  drive:
+    <<: *service
+    command: [serve, drive]
 
   feed:
     <<: *service

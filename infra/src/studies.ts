@@ -11,6 +11,7 @@ export const SERVICES: Record<string, () => Promise<Service>> = {
   shortener: async () => (await import("@casebook/shortener")).shortener,
   autocomplete: async () => (await import("@casebook/autocomplete")).autocomplete,
   chat: async () => (await import("@casebook/chat")).chat,
+  drive: async () => (await import("@casebook/drive")).drive,
   feed: async () => (await import("@casebook/feed")).feed,
 };
 
@@ -71,6 +72,16 @@ export const STUDIES: Record<string, Listing> = {
     service: "chat",
     parts: async () => (await import("@casebook/chat/study")).study,
     load: async () => (await import("@casebook/chat/load")).chatLoad,
+  },
+  drive: {
+    readme: new URL("services/drive/README.md", ROOT),
+    service: "drive",
+    parts: async () => (await import("@casebook/drive/study")).study,
+    load: async () => (await import("@casebook/drive/load")).driveLoad,
+    commands: {
+      description: "sync a folder, share it, and restore versions",
+      add: async () => (await import("@casebook/drive/commands")).commands,
+    },
   },
   feed: {
     readme: new URL("services/feed/README.md", ROOT),

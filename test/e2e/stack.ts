@@ -10,7 +10,7 @@ const neutralEnv = () =>
   Object.fromEntries(
     Object.entries(process.env).filter(
       ([name]) =>
-        !/^(DATABASE_URL|REDIS_URL|KAFKA_|LOG_LEVEL|NODE_|(ACCOUNTS|AUTOCOMPLETE|FEED|GATEWAY|SHORTENER|CASEBOOK)_(?!CACHE$))/.test(
+        !/^(DATABASE_URL|REDIS_URL|KAFKA_|LOG_LEVEL|NODE_|(ACCOUNTS|AUTOCOMPLETE|DRIVE|FEED|GATEWAY|SHORTENER|CASEBOOK)_(?!CACHE$))/.test(
           name,
         ) || name === "NODE_EXTRA_CA_CERTS",
     ),
