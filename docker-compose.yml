@@ -74,6 +74,7 @@ x-client: &client
     chat: { condition: service_healthy }
     drive: { condition: service_healthy }
     feed: { condition: service_healthy }
+    console: { condition: service_healthy }
 
 services:
   secrets:
@@ -170,6 +171,10 @@ services:
   feed:
     <<: *service
     command: [serve, feed]
+
+  console:
+    <<: *service
+    command: [serve, console]
 
   # Makes the demo data, once, and prints a sign-in link.
   welcome:

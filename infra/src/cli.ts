@@ -1,7 +1,7 @@
 // The `casebook` command: its words, and nothing else. Each command is loaded when it is called.
 import { InvalidArgumentError, Option, program } from "commander";
 import { Home } from "./home.ts";
-import { STUDIES } from "./studies.ts";
+import { ROOT, STUDIES } from "./studies.ts";
 import { fail, progress } from "./terminal.ts";
 
 const MAX_INSTANCES = 16;
@@ -49,7 +49,7 @@ program
 program
   .command("up")
   .description("start the servers and the services")
-  .argument("[service...]", "only these, with accounts and gateway")
+  .argument("[service...]", "only these, with accounts, gateway and console")
   .option("--detach", "keep running in the background")
   .option("--watch", "restart a service when its source is edited")
   .option("--scale <service=N>", "run several instances", scale)
@@ -144,7 +144,7 @@ for (const [name, description] of [
     .option("--record", "rewrite the figures in the case study")
     .option(...yes)
     .action(async (selector, options) =>
-      (await import("./commands/experiments.ts"))[name](selector, options),
+      (await import("./commands/experiments.ts"))[name](home, selector, options),
     );
 }
 
@@ -172,7 +172,10 @@ for (const [name, { commands }] of Object.entries(STUDIES)) {
 program
   .command("bundle", { hidden: true })
   .argument("<directory>")
-  .action(async (directory) => (await import("./bundle.ts")).bundleServices(directory));
+  .action(async (directory) => {
+    await (await import("./bundle.ts")).bundleServices(directory);
+    await (await import("@casebook/console/build")).buildPages(ROOT);
+  });
 program.command("secrets", { hidden: true }).action(() => {
   home.create();
   for (const name of ["postgres", "redis", "tokens"] as const) home.secret(name);

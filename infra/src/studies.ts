@@ -13,10 +13,12 @@ export const SERVICES: Record<string, () => Promise<Service>> = {
   chat: async () => (await import("@casebook/chat")).chat,
   drive: async () => (await import("@casebook/drive")).drive,
   feed: async () => (await import("@casebook/feed")).feed,
+  console: async () =>
+    (await import("@casebook/console")).consoleOf(Object.keys(SERVICES), { root: ROOT, studies: STUDIES }),
 };
 
 /** These run whichever others were asked for. */
-export const CORE_SERVICES = ["accounts", "gateway"];
+export const CORE_SERVICES = ["accounts", "gateway", "console"];
 
 interface Listing {
   readme: URL;

@@ -10,7 +10,7 @@ import { afterSuite, statusOf } from "@casebook/platform/testing";
 import { api } from "@casebook/shortener/api";
 import { execa } from "execa";
 import { expect, test } from "vitest";
-import { privateStack } from "./stack.ts";
+import { privateStack, signInLinkIn } from "./stack.ts";
 
 const { casebook, status, token, processes, url, home } = await privateStack(afterSuite());
 const launcherPid = () => JSON.parse(readFileSync(join(home, "launcher.json"), "utf8")).pid;
@@ -52,15 +52,13 @@ test("the first start runs on Kafka, with demo data, private secrets and a link 
     events: "kafka",
     backing: { kafka: expect.stringMatching(/^127\.0\.0\.1:/) },
   });
-  expect(now.services.map(({ name, ready }) => `${name} ${ready}`)).toEqual([
-    ...Object.keys(SERVICES).flatMap((name) =>
-      Array(["accounts", "shortener"].includes(name) ? 2 : 1).fill(`${name} true`),
-    ),
-  ]);
+  expect(now.services.map(({ name, ready }) => `${name} ${ready}`).sort()).toEqual(
+    [...Object.keys(SERVICES), "accounts", "shortener"].map((name) => `${name} true`).sort(),
+  );
   for (const secret of ["postgres", "redis", "tokens"])
     expect(statSync(join(home, "secrets", secret)).mode & 0o077).toBe(0);
 
-  const [signIn] = /http\S+sign-in-links\S+/.exec(stdout);
+  const signIn = signInLinkIn(stdout);
   const session = await (await fetch(signIn)).json();
   expect((await fetch(signIn)).status).toBe(410);
   expect((await connect(url, session.token)(api.listLinks)).items).toHaveLength(2);

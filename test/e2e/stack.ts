@@ -1,19 +1,19 @@
 // A whole stack, driven through the `casebook` command, on a data directory and a port of its own.
 import { join } from "node:path";
+import { SERVICES } from "@casebook/infra/studies";
 import type { Defer } from "@casebook/platform/flow";
 import { freePort, scratchDirectory } from "@casebook/platform/servers";
 import { execa } from "execa";
 import { ROOT } from "../rules/repository.ts";
 
+const PREFIXES = [...Object.keys(SERVICES), "casebook", "kafka", "limits", "node"];
+const SETTINGS = new RegExp(`^(DATABASE_URL|REDIS_URL|LOG_LEVEL|(${PREFIXES.join("|").toUpperCase()})_)`);
+const KEPT = ["CASEBOOK_CACHE", "NODE_EXTRA_CA_CERTS"];
+
 /** The environment without any URL or setting of the developer's, which must not reach a throwaway stack. */
 const neutralEnv = () =>
   Object.fromEntries(
-    Object.entries(process.env).filter(
-      ([name]) =>
-        !/^(DATABASE_URL|REDIS_URL|KAFKA_|LOG_LEVEL|NODE_|(ACCOUNTS|AUTOCOMPLETE|DRIVE|FEED|GATEWAY|SHORTENER|CASEBOOK)_(?!CACHE$))/.test(
-          name,
-        ) || name === "NODE_EXTRA_CA_CERTS",
-    ),
+    Object.entries(process.env).filter(([name]) => !SETTINGS.test(name) || KEPT.includes(name)),
   );
 
 export async function privateStack(defer: Defer, checkout = ROOT) {
@@ -51,3 +51,6 @@ export async function privateStack(defer: Defer, checkout = ROOT) {
     },
   };
 }
+
+/** The link in what `casebook up` prints. */
+export const signInLinkIn = (printed: string) => /http\S+sign-in-links\S+/.exec(printed)?.[0] ?? "";

@@ -1,4 +1,7 @@
 // `casebook lab` and `casebook bench`. Each experiment gets servers of its own, and none sees the real stack.
+import { join } from "node:path";
+import { Runs } from "@casebook/console/runs";
+import { Blobs } from "@casebook/platform/blobs";
 import { Fixable } from "@casebook/platform/flow";
 import {
   claimLines,
@@ -10,6 +13,7 @@ import {
 } from "@casebook/platform/lab";
 import { Scratch } from "@casebook/platform/servers";
 import { installDependencies } from "../../bin/install.mjs";
+import type { Home } from "../home.ts";
 import { choose, ROOT, STUDIES } from "../studies.ts";
 import { progress, tidily } from "../terminal.ts";
 
@@ -22,11 +26,11 @@ interface Options {
 
 type Catalogue = (study: string) => Promise<Record<string, Experiment>>;
 
-export const lab = (selector: string | undefined, options: Options) =>
-  runAll(selector, options, async (study) => (await choose("study", study, STUDIES).parts()).labs);
+export const lab = (home: Home, selector: string | undefined, options: Options) =>
+  runAll(home, selector, options, async (study) => (await choose("study", study, STUDIES).parts()).labs);
 
-export const bench = (selector: string | undefined, options: Options) =>
-  runAll(selector, options, async (study) => {
+export const bench = (home: Home, selector: string | undefined, options: Options) =>
+  runAll(home, selector, options, async (study) => {
     // Peers are installed apart, and found by path, so that nothing in the product depends on them.
     const directory = new URL("test/bench/", ROOT);
     installDependencies(directory);
@@ -36,7 +40,16 @@ export const bench = (selector: string | undefined, options: Options) =>
     return benchmarks[study] ?? {};
   });
 
+/** Leaves a result where the console will find it. */
+async function keep(home: Home, result: Result, quick: boolean): Promise<void> {
+  const { CASEBOOK_BLOBS, CASEBOOK_NAMESPACE } = process.env;
+  if (!CASEBOOK_BLOBS) home.create();
+  const directory = join(CASEBOOK_BLOBS || home.path("blobs"), CASEBOOK_NAMESPACE || "casebook", "console");
+  await new Runs(await Blobs.open(directory)).keep(result.name, result, quick);
+}
+
 async function runAll(
+  home: Home,
   selector: string | undefined,
   { quick = false, json, record, yes }: Options,
   catalogue: Catalogue,
@@ -61,6 +74,9 @@ async function runAll(
         console.log(
           `\n${result.name}\n${result.method}\n\n${table(result)}\n\n${claimLines(result.claims)}\n`,
         );
+      await keep(home, result, quick).catch((error) =>
+        progress(`The console will not show this run: ${error.message}`),
+      );
       if (record) await recordFigures(readme, result);
     }
   }

@@ -1,13 +1,14 @@
 // Brings a stack up, in order: servers, services, demo data. What it defers takes the stack down in reverse.
 
 import { rmSync } from "node:fs";
+import { buildPages } from "@casebook/console/build";
 import type { Defer } from "@casebook/platform/flow";
 import type { Child } from "@casebook/platform/servers";
 import { port, readSettings, serverUrls } from "@casebook/platform/service";
 import { bundleServices } from "../bundle.ts";
 import { catchUp, seed, untilRouted } from "../client.ts";
 import type { Home } from "../home.ts";
-import { SERVICES } from "../studies.ts";
+import { ROOT, SERVICES } from "../studies.ts";
 import { type Backing, BackingServers, type EventLog } from "./backing.ts";
 import { type Stack, takeControl } from "./control.ts";
 import { headcount, planFleet, publicPorts } from "./fleet.ts";
@@ -68,7 +69,7 @@ export async function launch(
   const redis = await backing.redis();
   const events = await backing.chooseEventLog(options.events);
   const eventLog = await backing.eventLog(events.use);
-  await start([postgres, redis, eventLog]);
+  await Promise.all([start([postgres, redis, eventLog]), buildPages(ROOT, progress)]);
 
   const secret = process.env.CASEBOOK_SECRET || home.secret("tokens");
   const envFor = (kind: EventLog, { url }: Backing) => ({
@@ -88,7 +89,7 @@ export async function launch(
     const stopOldLog = await start([oldLog]);
     // Every consumer, but no gateway, so that no new work arrives through the front door.
     const everyone = new Map(
-      Object.keys(SERVICES).flatMap((name) => (name === "gateway" ? [] : [[name, 1]])),
+      Object.keys(SERVICES).flatMap((name) => (name === "gateway" || name === "console" ? [] : [[name, 1]])),
     );
     const consumers = await planFleet(
       home,

@@ -2,6 +2,7 @@
 // not run is reported, and the next one tries again.
 import { once } from "node:events";
 import { fileURLToPath } from "node:url";
+import { buildPages } from "@casebook/console/build";
 import { batched } from "@casebook/platform/flow";
 import { bundleServices } from "../bundle.ts";
 import type { Home } from "../home.ts";
@@ -16,6 +17,7 @@ export async function restartOnEdit(home: Home, fleet: Member[], progress: (mess
     const affects = ({ service }: Member) =>
       paths.some((path) => path.startsWith("packages/") || path.startsWith(`services/${service}/`));
     await bundleServices(home.path("bundle"), true);
+    await buildPages(ROOT, progress);
     for (const { child } of fleet.filter(affects)) {
       progress(`Restarting ${child.name}`);
       await child.stop();
@@ -32,11 +34,12 @@ export async function restartOnEdit(home: Home, fleet: Member[], progress: (mess
   const watcher = watch(["services", "packages"], {
     cwd: fileURLToPath(ROOT),
     ignoreInitial: true,
-    ignored: /\/(node_modules|\.turbo)$/,
+    ignored: /\/(node_modules|\.turbo|dist(\.lock)?)$/,
     awaitWriteFinish: { stabilityThreshold: 100, pollInterval: 25 },
   });
   watcher.on("all", (_event, path) => {
-    if (/(?<!\.test)\.ts$|\.sql$/.test(path)) restartFor(path).catch((error) => progress(error.message));
+    if (/(?<!\.test)\.ts$|\.(sql|tsx|css|html)$/.test(path))
+      restartFor(path).catch((error) => progress(error.message));
   });
   await once(watcher, "ready");
   return () => {

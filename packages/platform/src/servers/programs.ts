@@ -14,7 +14,7 @@ export interface Program {
   version: [argument: string, major: RegExp];
   minMajor: number;
   maxMajor?: number;
-  conda: string;
+  conda?: string;
   brew: string;
   apt?: string;
   site: string;
@@ -143,8 +143,10 @@ function systemInstall({ brew, apt }: Program): string | undefined {
 
 /** Returns the directory of programs that conda-forge supplied, now or earlier. */
 async function fromConda(program: Program, { lookOnly, progress }: Installing): Promise<string[]> {
+  const spec = program.conda;
+  if (!spec) return [];
   const conda = lookOnly ? undefined : CONDAS.find(onPath);
-  async function install(directory: string) {
+  const install = async (directory: string) => {
     progress?.(`Installing ${program.title} from conda-forge (first time only)`);
     const flags = [
       "--yes",
@@ -155,12 +157,12 @@ async function fromConda(program: Program, { lookOnly, progress }: Installing): 
       "--channel",
       "conda-forge",
     ];
-    await execa(conda ?? "", ["create", ...flags, program.conda], {
+    await execa(conda ?? "", ["create", ...flags, spec], {
       env: { MAMBA_ROOT_PREFIX: join(cacheDirectory(), "mamba") },
     });
-  }
-  const prefix = await installOnce(program.conda.replace("=", "-"), conda ? install : undefined).catch(
-    (error) => progress?.(`conda-forge did not supply ${program.title}: ${error.message}`),
+  };
+  const prefix = await installOnce(spec.replace("=", "-"), conda ? install : undefined).catch((error) =>
+    progress?.(`conda-forge did not supply ${program.title}: ${error.message}`),
   );
   return prefix ? [join(prefix, "bin")] : [];
 }
@@ -194,7 +196,8 @@ export async function findProgram(program: Program, options: Installing = {}, en
   }
   const problem = unfit === undefined ? "is missing" : `is needed, and this machine has version ${unfit}`;
   const fixes = [command ? `run "${command}"` : `install it (${program.site})`];
-  if (!hasConda()) fixes.push("install micromamba (https://mamba.readthedocs.io) and Casebook will fetch it");
+  if (program.conda && !hasConda())
+    fixes.push("install micromamba (https://mamba.readthedocs.io) and Casebook will fetch it");
   throw new Fixable(`${program.title} ${problem}: ${fixes.join(", or ")}.`);
 }
 

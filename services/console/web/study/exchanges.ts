@@ -1,0 +1,40 @@
+// The last few requests that an app made, for the inspector. They hold no token.
+import { store } from "../parts/store.ts";
+import { curlOf, type Sent } from "./curl.ts";
+
+const KEPT = 8;
+const WORTH_SHOWING = ["ratelimit", "ratelimit-policy", "retry-after", "location", "content-disposition"];
+
+export interface Exchange {
+  number: number;
+  method: string;
+  path: string;
+  status: number;
+  ms: number;
+  timing: string | null;
+  headers: [name: string, value: string][];
+  curl: string;
+}
+
+/** Newest first. */
+export const exchanges = store<Exchange[]>([]);
+let count = 0;
+
+export function noteExchange(
+  sent: Sent,
+  handle: string | undefined,
+  response: Pick<Response, "status" | "headers">,
+  ms: number,
+): void {
+  const exchange: Exchange = {
+    number: ++count,
+    method: sent.method ?? "GET",
+    path: sent.url.pathname + sent.url.search,
+    status: response.status,
+    ms,
+    timing: response.headers.get("server-timing"),
+    headers: [...response.headers].filter(([name]) => WORTH_SHOWING.includes(name)),
+    curl: curlOf(sent, handle),
+  };
+  exchanges.set([exchange, ...exchanges.get().slice(0, KEPT - 1)]);
+}
