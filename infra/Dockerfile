@@ -7,7 +7,7 @@ RUN install -d -o node -g node /app "$CASEBOOK_HOME" "$CASEBOOK_CACHE"
 WORKDIR /app
 COPY --chown=node:node . .
 USER node
-RUN node infra/bin/casebook.mjs bundle dist
+RUN node infra/bin/prepare.mjs
 ENTRYPOINT ["sh", "/app/infra/entrypoint.sh"]
 
 # Labs and benchmarks start servers of their own, so the servers' programs are here too.

@@ -12,5 +12,5 @@ if [ "${1:-}" != secrets ]; then
   export DATABASE_URL REDIS_URL CASEBOOK_SECRET
 fi
 
-if [ "${1:-}" = serve ]; then MALLOC_ARENA_MAX=1 exec node dist/serve.mjs "$2"; fi
+if [ "${1:-}" = serve ]; then MALLOC_ARENA_MAX=1 exec node dist/services/serve.mjs "$2"; fi
 exec node infra/bin/casebook.mjs "$@"

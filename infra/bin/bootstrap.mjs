@@ -1,14 +1,5 @@
 // Makes a fresh clone ready to run: checks Node, and installs the dependencies.
+import "./supported.mjs";
 import { installDependencies } from "./install.mjs";
-
-const [major = 0, minor = 0] = process.versions.node.split(".").map(Number);
-if (major < 20 || (major === 20 && minor < 19)) {
-  console.error(`Node ${process.versions.node} is too old: install Node 20.19 or later.`);
-  process.exit(1);
-}
-if (process.platform === "win32") {
-  console.error("Casebook does not run on Windows itself: use WSL2, or docker compose up.");
-  process.exit(1);
-}
 
 installDependencies(new URL("../../", import.meta.url));

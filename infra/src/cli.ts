@@ -1,7 +1,9 @@
 // The `casebook` command: its words, and nothing else. Each command is loaded when it is called.
+import { readFileSync } from "node:fs";
 import { InvalidArgumentError, Option, program } from "commander";
 import { Home } from "./home.ts";
-import { ROOT, STUDIES } from "./studies.ts";
+import { ROOT } from "./layout.ts";
+import { STUDIES } from "./studies.ts";
 import { fail, progress } from "./terminal.ts";
 
 const MAX_INSTANCES = 16;
@@ -44,6 +46,7 @@ const client = () => import("./client.ts");
 program
   .name("casebook")
   .description("The system-design curriculum as one running system")
+  .version(JSON.parse(readFileSync(new URL("package.json", ROOT), "utf8")).version)
   .enablePositionalOptions();
 
 program
@@ -168,14 +171,7 @@ for (const [name, { commands }] of Object.entries(STUDIES)) {
   if (process.argv.includes(name)) (await commands.add())(command, { stack, progress });
 }
 
-// For the Docker image, which has no launcher to do these.
-program
-  .command("bundle", { hidden: true })
-  .argument("<directory>")
-  .action(async (directory) => {
-    await (await import("./bundle.ts")).bundleServices(directory);
-    await (await import("@casebook/console/build")).buildPages(ROOT);
-  });
+// For the Docker image, which has no launcher to do it.
 program.command("secrets", { hidden: true }).action(() => {
   home.create();
   for (const name of ["postgres", "redis", "tokens"] as const) home.secret(name);

@@ -13,7 +13,7 @@ import {
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { Fixable } from "@casebook/platform/flow";
-import { freePort, isFree } from "@casebook/platform/servers";
+import { freePort, isFree } from "@casebook/platform/servers/ports";
 import { z } from "zod";
 
 const STATE_FILE = "casebook.json";

@@ -2,8 +2,9 @@
 import { Fixable } from "@casebook/platform/flow";
 import type { Commands, Load, Study } from "@casebook/platform/lab";
 import type { Service } from "@casebook/platform/service";
+import { ROOT } from "./layout.ts";
 
-export const ROOT = new URL("../../", import.meta.url);
+export { ROOT };
 
 export const SERVICES: Record<string, () => Promise<Service>> = {
   accounts: async () => (await import("@casebook/accounts")).accounts,

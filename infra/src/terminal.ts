@@ -2,11 +2,16 @@
 import { constants } from "node:os";
 import { Problem } from "@casebook/platform/api";
 import { type Defer, Fixable, Teardown } from "@casebook/platform/flow";
+import { IS_CHECKOUT } from "./layout.ts";
 
-const COMMAND = process.env.CASEBOOK_URL ? "docker compose run --rm casebook" : "npm run casebook --";
+const INSTALLED = process.env.npm_command === "exec" ? "npx casebook" : "casebook";
+const IN_CHECKOUT = process.env.CASEBOOK_URL ? "docker compose run --rm casebook" : "npm run casebook --";
 
 /** Messages say "casebook down". This spells such a command as it has to be typed here. */
-export const spelled = (message: string) => message.replaceAll('"casebook ', `"${COMMAND} `);
+export const spelled = (message: string) =>
+  IS_CHECKOUT
+    ? message.replaceAll('"casebook ', `"${IN_CHECKOUT} `)
+    : message.replaceAll('"npm start"', '"casebook up"').replaceAll('"casebook ', `"${INSTALLED} `);
 
 export const progress = (message: string) => console.error(spelled(message));
 

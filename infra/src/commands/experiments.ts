@@ -14,7 +14,8 @@ import {
 import { Scratch } from "@casebook/platform/servers";
 import { installDependencies } from "../../bin/install.mjs";
 import type { Home } from "../home.ts";
-import { choose, ROOT, STUDIES } from "../studies.ts";
+import { ROOT, requireCheckout } from "../layout.ts";
+import { choose, STUDIES } from "../studies.ts";
 import { progress, tidily } from "../terminal.ts";
 
 interface Options {
@@ -26,11 +27,22 @@ interface Options {
 
 type Catalogue = (study: string) => Promise<Record<string, Experiment>>;
 
+/** The page that holds the figures of each subject. */
+type Subjects = Record<string, { readme: URL }>;
+const BENCHMARKED: Subjects = { ...STUDIES, stack: { readme: new URL("docs/footprint.md", ROOT) } };
+
 export const lab = (home: Home, selector: string | undefined, options: Options) =>
-  runAll(home, selector, options, async (study) => (await choose("study", study, STUDIES).parts()).labs);
+  runAll(
+    home,
+    selector,
+    options,
+    STUDIES,
+    async (study) => (await choose("study", study, STUDIES).parts()).labs,
+  );
 
 export const bench = (home: Home, selector: string | undefined, options: Options) =>
-  runAll(home, selector, options, async (study) => {
+  runAll(home, selector, options, BENCHMARKED, async (study) => {
+    requireCheckout("A benchmark");
     // Peers are installed apart, and found by path, so that nothing in the product depends on them.
     const directory = new URL("test/bench/", ROOT);
     installDependencies(directory);
@@ -52,14 +64,16 @@ async function runAll(
   home: Home,
   selector: string | undefined,
   { quick = false, json, record, yes }: Options,
+  subjects: Subjects,
   catalogue: Catalogue,
 ) {
+  if (record) requireCheckout("--record");
   if (quick && record) throw new Fixable("Quick figures are not worth recording: drop --quick or --record.");
   const [onlyStudy, onlyName] = selector?.split("/") ?? [];
   const results: Result[] = [];
 
-  for (const study of onlyStudy ? [onlyStudy] : Object.keys(STUDIES)) {
-    const { readme } = choose("study", study, STUDIES);
+  for (const study of onlyStudy ? [onlyStudy] : Object.keys(subjects)) {
+    const { readme } = choose("study", study, subjects);
     const experiments = await catalogue(study);
     if (onlyStudy && Object.keys(experiments).length === 0)
       throw new Fixable(`${study} has none: leave the name out to run them all.`);

@@ -3,13 +3,12 @@
 import { createReadStream, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
-import { fileURLToPath } from "node:url";
 import { openDb } from "@casebook/platform/db";
 import { type Defer, Fixable } from "@casebook/platform/flow";
 import { claimLines } from "@casebook/platform/lab";
 import { findProgram, PROGRAMS, scratchDirectory } from "@casebook/platform/servers";
-import { build } from "esbuild";
 import { execa } from "execa";
+import { forK6 } from "../bundle.ts";
 import { accessTo, catchUp, findStack, signIn } from "../client.ts";
 import type { Home } from "../home.ts";
 import { choose, STUDIES } from "../studies.ts";
@@ -40,16 +39,8 @@ async function loadStudy(home: Home, name: string, options: Options, defer: Defe
   const rate = options.rate ?? usualRate;
 
   const directory = scratchDirectory(defer);
-  const [bundle, ledger] = [join(directory, "script.js"), join(directory, "ledger")];
+  const [bundle, ledger] = [await forK6(script, directory), join(directory, "ledger")];
   writeFileSync(ledger, "", { mode: 0o600 });
-  // k6 cannot resolve packages, so it gets one file.
-  await build({
-    entryPoints: [fileURLToPath(script)],
-    outfile: bundle,
-    bundle: true,
-    format: "esm",
-    external: ["k6", "k6/*"],
-  });
   const { user, token } = await signIn(stack, `load-${Date.now().toString(36)}`, {
     bearer: process.env.CASEBOOK_TOKEN,
   });

@@ -10,6 +10,7 @@ import { findStack, seed, signInLink, untilRouted } from "../client.ts";
 import type { Home } from "../home.ts";
 import { askLauncher, clearLeftovers } from "../launcher/control.ts";
 import { type LaunchOptions, launch } from "../launcher/launch.ts";
+import { requireCheckout } from "../layout.ts";
 import { onInterrupt, progress, spelled } from "../terminal.ts";
 
 /** What a detached launcher tells the command that started it. */
@@ -18,6 +19,7 @@ const IS_LAUNCHER = "CASEBOOK_DETACHED";
 
 export async function up(home: Home, options: LaunchOptions & { detach?: boolean }): Promise<void> {
   if (process.env[IS_LAUNCHER]) return runDetached(home, options);
+  if (options.watch) requireCheckout("--watch");
   const began = performance.now();
   if (process.env.CASEBOOK_URL) {
     // Docker Compose has started the processes. What is left of a start is the same.

@@ -1,13 +1,13 @@
 // Brings a stack up, in order: servers, services, demo data. What it defers takes the stack down in reverse.
 
-import { rmSync } from "node:fs";
 import { buildPages } from "@casebook/console/build";
 import type { Defer } from "@casebook/platform/flow";
 import type { Child } from "@casebook/platform/servers";
 import { port, readSettings, serverUrls } from "@casebook/platform/service";
-import { bundleServices } from "../bundle.ts";
+import { placeServices } from "../bundle.ts";
 import { catchUp, seed, untilRouted } from "../client.ts";
 import type { Home } from "../home.ts";
+import { IS_CHECKOUT } from "../layout.ts";
 import { ROOT, SERVICES } from "../studies.ts";
 import { type Backing, BackingServers, type EventLog } from "./backing.ts";
 import { type Stack, takeControl } from "./control.ts";
@@ -63,13 +63,12 @@ export async function launch(
 
   const backing = new BackingServers(home, { yes: options.yes, progress });
   progress(`${home.state.events ? "Using" : "Setting up"} ${home.directory}`);
-  rmSync(home.path("bundle"), { recursive: true, force: true });
-  await bundleServices(home.path("bundle"), options.watch);
+  await placeServices(home.path("bundle"), options.watch);
   const postgres = await backing.postgres();
   const redis = await backing.redis();
   const events = await backing.chooseEventLog(options.events);
   const eventLog = await backing.eventLog(events.use);
-  await Promise.all([start([postgres, redis, eventLog]), buildPages(ROOT, progress)]);
+  await Promise.all([start([postgres, redis, eventLog]), IS_CHECKOUT && buildPages(ROOT, progress)]);
 
   const secret = process.env.CASEBOOK_SECRET || home.secret("tokens");
   const envFor = (kind: EventLog, { url }: Backing) => ({
