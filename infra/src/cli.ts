@@ -56,6 +56,8 @@ program
   .option("--detach", "keep running in the background")
   .option("--watch", "restart a service when its source is edited")
   .option("--scale <service=N>", "run several instances", scale)
+  .option("--cluster", "run three brokers, a Redis Cluster, S3 and two of each service, from now on")
+  .option("--no-cluster", "go back to single servers")
   .addOption(new Option("--events <log>", "move to this event log").choices(["kafka", "redis"]))
   .option(...yes)
   .action(async (services, options) => (await life()).up(home, { scale: {}, ...options, services }));

@@ -1,4 +1,4 @@
-// The data directory, and what must be the same at every start: ports, secrets, and the event log in use.
+// The data directory, and what must be the same at every start: ports, secrets, and which servers are in use.
 import { randomBytes } from "node:crypto";
 import {
   chmodSync,
@@ -18,12 +18,23 @@ import { z } from "zod";
 
 const STATE_FILE = "casebook.json";
 /** Everything that Casebook keeps in the directory. `reset` deletes these and nothing else. */
-const CONTENTS = ["postgres", "redis", "streams", "kafka", "blobs", "bundle", "logs", "secrets"] as const;
+const CONTENTS = [
+  "postgres",
+  "redis",
+  "streams",
+  "kafka",
+  "cluster",
+  "blobs",
+  "bundle",
+  "logs",
+  "secrets",
+] as const;
 
 const state = z.object({
   version: z.literal(1),
   ports: z.record(z.string(), z.int()),
-  events: z.enum(["kafka", "redis", "outside"]).optional(),
+  events: z.enum(["kafka", "cluster", "redis", "outside"]).optional(),
+  cluster: z.boolean().optional(),
   seeded: z.array(z.string()),
 });
 type State = z.infer<typeof state>;

@@ -20,16 +20,15 @@ function splitPassword(address: string): { url: string; password: string } {
 export async function status(home: Home, { json }: { json?: boolean }): Promise<void> {
   const { status } = await findStack(home);
   if (json) return console.log(JSON.stringify(status, null, 2));
-  const { postgres, redis, kafka } = status.backing;
-  const addresses = new Map([
-    ["postgres", splitPassword(postgres).url],
-    ["redis", splitPassword(redis).url],
-    ["kafka", kafka],
-  ]);
   const rows = [
-    ...status.services,
-    ...status.servers.map((server) => ({ ...server, url: addresses.get(server.name) })),
-  ].map(({ name, url, pid, ready }) => [name, ready ? "ready" : "NOT READY", String(pid ?? ""), url]);
+    ...status.services.map((service) => ({ ...service, role: undefined })),
+    ...status.servers,
+  ].map(({ name, url, pid, ready, role }) => [
+    role ? `${name} (${role})` : name,
+    ready ? "ready" : "NOT READY",
+    String(pid ?? ""),
+    url.includes("@") ? splitPassword(url).url : url,
+  ]);
   console.log(`Gateway ${status.url}, events on ${status.events === "kafka" ? "Kafka" : "Redis Streams"}\n`);
   console.log(markdownTable([["name", "state", "pid", "address"], ...rows]));
 }
@@ -70,11 +69,12 @@ export async function psql(home: Home, args: string[]): Promise<void> {
 
 export async function redis(home: Home, args: string[]): Promise<void> {
   const { url, password } = splitPassword((await findStack(home)).status.backing.redis);
-  const { protocol, username, hostname, port, pathname } = new URL(url);
+  const { protocol, username, hostname, port, pathname, searchParams } = new URL(url);
   const where = ["-h", hostname, "-p", port || "6379", "-n", pathname.slice(1) || "0"];
   const how = [
     ...(username ? ["--user", decodeURIComponent(username)] : []),
     ...(protocol === "rediss:" ? ["--tls"] : []),
+    ...(searchParams.has("cluster") ? ["-c"] : []),
   ];
   const program = beside(await findProgram(PROGRAMS.redis, { progress }), "redis-cli");
   await handOver(program, [...where, ...how, ...args], { env: password ? { REDISCLI_AUTH: password } : {} });

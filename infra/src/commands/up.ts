@@ -28,7 +28,11 @@ export async function up(home: Home, options: LaunchOptions & { detach?: boolean
     if (process.env.CASEBOOK_SEED) await seed(stack, home, progress);
   } else if (await askLauncher(home)) {
     const wantsChange =
-      options.services.length > 0 || Object.keys(options.scale).length > 0 || options.events || options.watch;
+      options.services.length > 0 ||
+      Object.keys(options.scale).length > 0 ||
+      options.events ||
+      options.watch ||
+      (options.cluster !== undefined && options.cluster !== Boolean(home.state.cluster));
     if (wantsChange) throw new Fixable('Casebook is already running: stop it first with "casebook down".');
     progress("Casebook is already running.");
   } else {

@@ -21,7 +21,16 @@ export const stack = z.object({
     services: z.array(
       z.object({ name: z.string(), url: z.string(), pid: z.int().nullable(), ready: z.boolean() }),
     ),
-    servers: z.array(z.object({ name: z.string(), pid: z.int().nullable(), ready: z.boolean() })),
+    servers: z.array(
+      z.object({
+        name: z.string(),
+        url: z.string(),
+        pid: z.int().nullable(),
+        ready: z.boolean(),
+        /** Of a node of a Redis Cluster, while it answers. */
+        role: z.enum(["primary", "replica"]).optional(),
+      }),
+    ),
   }),
   secret: z.string(),
 });

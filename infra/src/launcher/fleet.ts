@@ -12,15 +12,23 @@ export interface Member {
   child: Child;
 }
 
+/** The names of several processes of one kind: `chat`, `chat-2`, and so on. */
+export const numbered = (kind: string, count: number) =>
+  Array.from({ length: count }, (_, i) => (i === 0 ? kind : `${kind}-${i + 1}`));
+
 /** How many instances of each service to run. */
-export function headcount(asked: string[], scale: Record<string, number>): Map<string, number> {
+export function headcount(
+  asked: string[],
+  scale: Record<string, number>,
+  usual: number,
+): Map<string, number> {
   const names = [
     ...CORE_SERVICES,
     ...(asked.length > 0 ? asked : Object.keys(SERVICES)),
     ...Object.keys(scale),
   ];
   for (const name of names) choose("service", name, SERVICES);
-  return new Map(names.map((name) => [name, scale[name] ?? 1]));
+  return new Map(names.map((name) => [name, scale[name] ?? usual]));
 }
 
 interface PublicPorts {
@@ -63,8 +71,7 @@ export async function planFleet(
   const holder = counts.get("shortener") === 1 ? "shortener" : "gateway";
   const members: Member[] = [];
   for (const [service, count] of counts) {
-    for (let number = 1; number <= count; number++) {
-      const name = number === 1 ? service : `${service}-${number}`;
+    for (const name of numbered(service, count)) {
       const port = name === "gateway" ? ports.gateway : await home.port(name);
       const url = `http://127.0.0.1:${port}`;
       const shortPort = name === holder ? String(ports.short) : "";

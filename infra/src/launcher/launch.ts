@@ -23,6 +23,8 @@ export interface LaunchOptions {
   services: string[];
   scale: Record<string, number>;
   events?: "kafka" | "redis";
+  /** Left out, the stack stays as it last ran. */
+  cluster?: boolean;
   watch?: boolean;
   yes?: boolean;
 }
@@ -34,7 +36,8 @@ export async function launch(
   progress: (message: string) => void,
 ): Promise<void> {
   const settings = readSettings(launchSettings, process.env);
-  const counts = headcount(options.services, options.scale);
+  const cluster = options.cluster ?? (home.exists && home.state.cluster === true);
+  const counts = headcount(options.services, options.scale, cluster ? 2 : 1);
   home.create();
 
   let describe = async (): Promise<Stack | undefined> => undefined;
@@ -44,8 +47,8 @@ export async function launch(
 
   const children: Child[] = [];
   /** Starts processes side by side, and returns the way to stop them early. */
-  async function start(group: Pick<Backing, "child">[]) {
-    const started = group.flatMap(({ child }) => child ?? []);
+  async function start(group: { child: Child }[]) {
+    const started = group.map(({ child }) => child);
     for (const child of started) {
       children.push(child);
       child.onChange = (crashed) => {
@@ -56,19 +59,25 @@ export async function launch(
     }
     const stop = () => Promise.all(started.map((child) => child.stop()));
     defer(stop);
-    progress(`Starting ${started.map((child) => child.name).join(", ") || "no servers: all are outside"}`);
+    const kinds = new Set(started.map(({ name }) => name.replace(/-\d+$/, "")));
+    progress(`Starting ${[...kinds].join(", ") || "no servers: all are outside"}`);
     await Promise.all(started.map((child) => child.start()));
     return stop;
   }
+  async function startServers(servers: Backing[]) {
+    const stop = await start(servers.flatMap(({ nodes }) => nodes));
+    for (const server of servers) await server.form?.();
+    return stop;
+  }
 
-  const backing = new BackingServers(home, { yes: options.yes, progress });
+  const backing = new BackingServers(home, cluster, { yes: options.yes, progress });
   progress(`${home.state.events ? "Using" : "Setting up"} ${home.directory}`);
   await placeServices(home.path("bundle"), options.watch);
   const postgres = await backing.postgres();
   const redis = await backing.redis();
   const events = await backing.chooseEventLog(options.events);
   const eventLog = await backing.eventLog(events.use);
-  await Promise.all([start([postgres, redis, eventLog]), IS_CHECKOUT && buildPages(ROOT, progress)]);
+  await Promise.all([startServers([postgres, redis, eventLog]), IS_CHECKOUT && buildPages(ROOT, progress)]);
 
   const secret = process.env.CASEBOOK_SECRET || home.secret("tokens");
   const envFor = (kind: EventLog, { url }: Backing) => ({
@@ -85,7 +94,7 @@ export async function launch(
   if (events.drain) {
     progress(`Draining the old event log (${events.drain}) before moving to ${events.use}`);
     const oldLog = await backing.eventLog(events.drain);
-    const stopOldLog = await start([oldLog]);
+    const stopOldLog = await startServers([oldLog]);
     // Every consumer, but no gateway, so that no new work arrives through the front door.
     const everyone = new Map(
       Object.keys(SERVICES).flatMap((name) => (name === "gateway" || name === "console" ? [] : [[name, 1]])),
@@ -101,7 +110,8 @@ export async function launch(
     await stopConsumers();
     await stopOldLog();
   }
-  home.remember({ events: events.use });
+  home.remember({ events: events.use, cluster });
+  if (cluster) progress('This stack is a cluster. "casebook up --no-cluster" makes it single servers again.');
   if (events.use === "redis")
     progress('Events are on Redis Streams, not Kafka. "casebook up --events kafka" moves them.');
 
@@ -124,8 +134,13 @@ export async function launch(
       ),
       servers: await Promise.all(
         [postgres, redis, eventLog]
-          .flatMap(({ child }) => child ?? [])
-          .map(async (child) => ({ name: child.name, ...(await stateOf(child)) })),
+          .flatMap(({ nodes }) => nodes)
+          .map(async ({ url, child, role }) => ({
+            name: child.name,
+            url,
+            ...(await stateOf(child)),
+            role: await role?.().catch(() => undefined),
+          })),
       ),
     },
   });

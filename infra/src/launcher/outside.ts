@@ -17,6 +17,9 @@ const PINGS = {
     const redis = await openRedis(url, log, { commandTimeout: 2000, socketTimeout: 2000 });
     defer(() => redis.disconnect());
     await redis.ping();
+    // A node of a Cluster would answer a ping, and then refuse most keys.
+    if (!redis.isCluster && /^cluster_enabled:1/m.test(await redis.info("cluster")))
+      throw new Fixable("The server at REDIS_URL is part of a Redis Cluster: add ?cluster to the URL.");
   },
   async KAFKA_BROKERS(brokers: string, defer: Defer) {
     const eventLog = await openEventLog({ KAFKA_BROKERS: brokers, CASEBOOK_NAMESPACE: "casebook" }, log);
@@ -32,6 +35,7 @@ export async function outsideServer(setting: Setting): Promise<{ url: string } |
   const url = process.env[setting];
   if (!url) return undefined;
   await Teardown.after((defer) => PINGS[setting](url, defer)).catch((cause) => {
+    if (cause instanceof Fixable) throw cause;
     throw new Fixable(
       `The server at ${setting} did not let Casebook in: check its address and password, or unset ${setting}.`,
       { cause },

@@ -1,7 +1,7 @@
 // Asks Postgres, Redis and the event log for their own running totals.
 import type { Db } from "@casebook/platform/db";
 import type { Events } from "@casebook/platform/events";
-import type { Redis } from "@casebook/platform/redis";
+import { infoOf, type Redis } from "@casebook/platform/redis";
 import { sql } from "drizzle-orm";
 import type { MapState, ServerState } from "./api.ts";
 import type { Totals } from "./scrape.ts";
@@ -26,8 +26,12 @@ export const serverProbes = (db: Db, redis: Redis, events: Events): Probe[] => [
     name: "redis",
     title: "Redis",
     async read() {
-      const info = await redis.info("stats", "memory");
-      const field = (name: string) => Number(new RegExp(`^${name}:(\\d+)`, "m").exec(info)?.[1] ?? 0);
+      const primaries = await infoOf(redis, "stats", "memory");
+      const field = (name: string) =>
+        primaries.reduce(
+          (sum, info) => sum + Number(new RegExp(`^${name}:(\\d+)`, "m").exec(info)?.[1] ?? 0),
+          0,
+        );
       return {
         totals: {
           operations: field("total_commands_processed"),

@@ -144,6 +144,32 @@ test("a Redis that restarts from an old snapshot is not believed", async () => {
   expect(await reader.home()).toEqual([id]);
 });
 
+test("in a Redis Cluster, a replica that takes over without the last pushes is not believed", async () => {
+  const { url, nodes } = await new Scratch(afterTest).cluster("redis");
+  const { reader, author, catchUp, warm } = await world(async () => ({ REDIS_URL: url }));
+  const patient = { commandTimeout: 10_000, socketTimeout: 10_000 };
+  const clients = await Promise.all(nodes.map((node) => openRedis(node.url, log, patient)));
+  for (const client of clients) afterTest(() => client.disconnect());
+  const replicas = clients.slice(3);
+  const copies = async () => (await Promise.all(replicas.map((replica) => replica.keys("*{home*")))).flat();
+  await until("a copy of the timeline", async () => (await copies()).length > 0);
+  for (const replica of replicas) {
+    await replica.config("SET", "masterauth", "wrong");
+    await replica.client("KILL", "TYPE", "master");
+  }
+  const id = await author.post();
+  await catchUp();
+
+  // The old primaries live on, so no broken connection gives the change away.
+  for (const [shard, replica] of replicas.entries()) {
+    await replica.cluster("FAILOVER", "TAKEOVER");
+    await until("the primary to step down", async () => (await nodes[shard].role()) === "replica");
+  }
+  expect(await reader.home()).toEqual([id]);
+  await warm();
+  expect(await reader.home()).toEqual([id]);
+});
+
 test("a cold page of 200 takes no more queries than a cold page of 5", async () => {
   const { reader, author, catchUp, flushRedis, instance } = await world();
   await concurrently(250, 50, () => author.post());

@@ -2,7 +2,7 @@
 // whenever Redis or Postgres may have gone back in time: at a restart, a failover or a restore.
 import { type Db, generationOf } from "@casebook/platform/db";
 import { batched } from "@casebook/platform/flow";
-import type { Redis } from "@casebook/platform/redis";
+import { infoOf, onServerChange, type Redis } from "@casebook/platform/redis";
 import { sql } from "drizzle-orm";
 import { clock } from "./schema.ts";
 
@@ -12,13 +12,14 @@ export const GENERATION = sql<string>`left(${generationOf("feed.clock")}, 8) || 
 export class Generation {
   readonly #db: Db;
   readonly #redis: Redis;
-  /** The generation in which the present connection to Redis was found to lead to the server on record. */
+  /** The generation in which the present connections to Redis were found to lead to the servers on record. */
   #vouched: string | undefined;
   #disconnections = 0;
 
   constructor(db: Db, redis: Redis) {
     this.#db = db;
-    this.#redis = redis.on("close", () => {
+    this.#redis = redis;
+    onServerChange(redis, () => {
       this.#vouched = undefined;
       this.#disconnections++;
     });
@@ -33,7 +34,10 @@ export class Generation {
     async (callers) => {
       const disconnections = this.#disconnections;
       // One changes at every start, and the other whenever a replica takes over.
-      const server = (await this.#redis.info()).match(/^(run_id|master_replid):\w+/gm)?.join() ?? "";
+      const identities = (await infoOf(this.#redis)).map((info) =>
+        info.match(/^(run_id|master_replid):\w+/gm),
+      );
+      const server = identities.map(String).sort().join(" ");
       const [row] = await this.#db
         .update(clock)
         .set({ redis: server, redisChanges: sql`redis_changes + (redis <> ${server})::int` })

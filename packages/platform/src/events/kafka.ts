@@ -26,6 +26,7 @@ import {
 } from "./log.ts";
 
 export const PARTITIONS = 4;
+const REPLICAS = 3;
 const HEARTBEAT_MS = 1000;
 /** What Kafka adds to each record, at most. */
 const FRAMING_BYTES = 32;
@@ -78,6 +79,8 @@ export class KafkaLog implements EventLog {
         return items;
       } catch (error) {
         this.#topics.clear();
+        // After a timeout kafkajs would go on sending to a leader that has been replaced.
+        await this.#producer.disconnect().catch(() => {});
         throw unavailable("The event log cannot be reached.", error);
       }
     },
@@ -172,19 +175,25 @@ export class KafkaLog implements EventLog {
 
   async #create(topic: string): Promise<string> {
     await this.#admin.connect();
+    const { brokers } = await this.#admin.describeCluster();
     const configEntries = [
       { name: "retention.ms", value: String(RETENTION_MS) },
       // Retention deletes whole segments, so one must close well within the day that dedupe records allow.
       { name: "segment.ms", value: String(6 * 3_600_000) },
       // By the broker's clock. It would refuse every event from a machine whose own is an hour fast.
       { name: "message.timestamp.type", value: "LogAppendTime" },
-      // A lone broker has no replica to fall back on, and by default acknowledges before it syncs.
-      { name: "flush.messages", value: "1" },
     ];
+    // A lone broker has no replica to fall back on, and by default acknowledges before it syncs.
+    if (brokers.length === 1) configEntries.push({ name: "flush.messages", value: "1" });
+    // Two brokers may be three with one down, so there the cluster's own defaults decide.
+    const isReplicated = brokers.length >= REPLICAS;
+    if (isReplicated) configEntries.push({ name: "min.insync.replicas", value: String(REPLICAS - 1) });
     // kafkajs's own wait for leaders races with KRaft, so the leaders are asked directly.
     await this.#admin.createTopics({
       waitForLeaders: false,
-      topics: [{ topic, numPartitions: PARTITIONS, configEntries }],
+      topics: [
+        { topic, numPartitions: PARTITIONS, replicationFactor: isReplicated ? REPLICAS : -1, configEntries },
+      ],
     });
     await until(
       `the leaders of ${topic}`,

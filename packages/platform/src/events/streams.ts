@@ -4,7 +4,7 @@ import { randomUUID } from "node:crypto";
 import { z } from "zod";
 import { unavailable } from "../api/index.ts";
 import { every, type Log, until, type Worker } from "../flow/index.ts";
-import { openRedis, type Redis } from "../redis/index.ts";
+import { openRedis, primariesOf, type Redis } from "../redis/index.ts";
 import {
   type EventLog,
   type Handler,
@@ -147,11 +147,12 @@ export class StreamsLog implements EventLog {
   async topics(): Promise<TopicReport[]> {
     // A scan neither adds the client's prefix to its pattern nor takes it off the keys.
     const { keyPrefix = "" } = this.#redis.options;
-    const keys: string[][] = await this.#redis
-      .scanStream({ match: `${keyPrefix}{*}`, count: 1000 })
-      .toArray();
+    const scan = { match: `${keyPrefix}{*}`, count: 1000 };
+    const keys: string[][][] = await Promise.all(
+      primariesOf(this.#redis).map((server) => server.scanStream(scan).toArray()),
+    );
     return Promise.all(
-      [...new Set(keys.flat())].map(async (key) => {
+      [...new Set(keys.flat(2))].map(async (key) => {
         const name = key.slice(keyPrefix.length + 1, -1);
         const [published, groups] = report.parse(
           await this.#redis.eval(REPORT, 2, `{${name}}`, `{${name}}:passed`),

@@ -43,6 +43,19 @@ export interface Server {
   child: Child;
 }
 
+/** The place of one of a cluster's nodes, with the port on which the others reach it. */
+export interface Node extends Place {
+  name: string;
+  peerPort: number;
+}
+
+export interface Cluster {
+  url: string;
+  nodes: (Server & { role?(): Promise<"primary" | "replica"> })[];
+  /** Call it once every node has started. */
+  form?(): Promise<void>;
+}
+
 /** The last line of a program's output that is not part of a stack trace. */
 const lastWords = (output: string) =>
   output.split("\n").findLast((line) => /^(?!Node\.js v)[^\s}]/.test(line));

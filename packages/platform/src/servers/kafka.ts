@@ -1,11 +1,11 @@
-// A private Apache Kafka: one node that is both broker and controller, run from the jars on Maven Central.
+// A private Apache Kafka, run from the jars on Maven Central: one node or several, each both broker and controller.
 import { randomBytes } from "node:crypto";
 import { existsSync } from "node:fs";
-import { mkdir, writeFile } from "node:fs/promises";
+import { mkdir, readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { execa } from "execa";
 import { Fixable } from "../flow/index.ts";
-import { Child, type Place, type Server, setupFailed } from "./child.ts";
+import { Child, type Cluster, type Node, type Server, setupFailed } from "./child.ts";
 import { installOnce } from "./installs.ts";
 import { accepts } from "./ports.ts";
 import { findProgram, type Installing, PROGRAMS } from "./programs.ts";
@@ -35,29 +35,46 @@ appender.console.layout.pattern=%d %p %m%n`;
 /** A small heap, and only the quick compiler: the broker starts sooner and idles lighter. */
 const JVM = ["-Xms64m", "-Xmx256m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData"];
 
-const properties = (port: number, controllerPort: number) => `
-process.roles=broker,controller
-node.id=1
-controller.quorum.voters=1@127.0.0.1:${controllerPort}
-controller.listener.names=CONTROLLER
-listeners=PLAINTEXT://127.0.0.1:${port},CONTROLLER://127.0.0.1:${controllerPort}
-advertised.listeners=PLAINTEXT://127.0.0.1:${port}
-log.dirs=data
-auto.create.topics.enable=false
-offsets.topic.replication.factor=1
-offsets.topic.num.partitions=1
-transaction.state.log.replication.factor=1
-transaction.state.log.min.isr=1
-share.coordinator.state.topic.replication.factor=1
-share.coordinator.state.topic.min.isr=1
-group.initial.rebalance.delay.ms=0
-log.cleaner.dedupe.buffer.size=16777216
+const ALONE = `
 # A killed broker may register again only after its old session has run out.
 broker.heartbeat.interval.ms=1000
-broker.session.timeout.ms=5000
+broker.session.timeout.ms=5000`;
+
+const AMONG_OTHERS = `
+# A silent broker's partitions get new leaders when its session runs out.
+broker.heartbeat.interval.ms=500
+broker.session.timeout.ms=3000
+# The replicas share a machine, and so a power cut.
+log.flush.interval.messages=1
+# They all stop together, and the last would wait in vain for a quorum to take its partitions.
+controlled.shutdown.enable=false`;
+
+function properties(self: Node, all: Node[]): string {
+  const majority = Math.floor(all.length / 2) + 1;
+  return `
+process.roles=broker,controller
+node.id=${all.indexOf(self) + 1}
+controller.quorum.voters=${all.map(({ peerPort }, i) => `${i + 1}@127.0.0.1:${peerPort}`)}
+controller.listener.names=CONTROLLER
+listeners=PLAINTEXT://127.0.0.1:${self.port},CONTROLLER://127.0.0.1:${self.peerPort}
+advertised.listeners=PLAINTEXT://127.0.0.1:${self.port}
+log.dirs=data
+auto.create.topics.enable=false
+default.replication.factor=${all.length}
+min.insync.replicas=${majority}
+offsets.topic.replication.factor=${all.length}
+offsets.topic.num.partitions=1
+transaction.state.log.replication.factor=${all.length}
+transaction.state.log.min.isr=${majority}
+share.coordinator.state.topic.replication.factor=${all.length}
+share.coordinator.state.topic.min.isr=${majority}
+group.initial.rebalance.delay.ms=0
+log.cleaner.dedupe.buffer.size=16777216
 # After weeks switched off, consumers get five minutes to read what retention is about to delete.
 log.initial.task.delay.ms=300000
+${all.length === 1 ? ALONE : AMONG_OTHERS}
 `;
+}
 
 /** Returns the command that runs a class of Kafka's. */
 export async function findKafka(options: Installing = {}): Promise<[string, ...string[]]> {
@@ -88,34 +105,42 @@ export async function findKafka(options: Installing = {}): Promise<[string, ...s
   return [java, ...JVM, "-Dlog4j2.configurationFile=log4j2.properties", "-cp", join(directory, "libs", "*")];
 }
 
-interface Options extends Place {
-  controllerPort: number;
+const metaFile = ({ directory }: Node) => join(directory, "data", "meta.properties");
+
+/** The first node to be formatted chooses it. */
+async function clusterIdOf(places: Node[]): Promise<string> {
+  const meta = places.map(metaFile).find(existsSync);
+  const kept = meta && /^cluster\.id=(.+)/m.exec(await readFile(meta, "utf8"))?.[1];
+  return kept || randomBytes(16).toString("base64url");
 }
 
-export async function kafkaServer({
-  directory,
-  logFile,
-  port,
-  controllerPort,
-  ...options
-}: Options): Promise<Server> {
-  const [java, ...flags] = await findKafka(options);
+/** `settings` override the usual properties. */
+export async function kafkaServer(place: Node, all = [place], settings = ""): Promise<Server> {
+  const { name, directory, logFile, port } = place;
+  const [java, ...flags] = await findKafka(place);
   const config = join(directory, "server.properties");
   await mkdir(directory, { recursive: true, mode: 0o700 });
-  await writeFile(config, properties(port, controllerPort));
+  await writeFile(config, properties(place, all) + settings);
   await writeFile(join(directory, "log4j2.properties"), LOGGING);
-  if (!existsSync(join(directory, "data", "meta.properties"))) {
-    const clusterId = `--cluster-id=${randomBytes(16).toString("base64url")}`;
+  if (!existsSync(metaFile(place))) {
+    const clusterId = `--cluster-id=${await clusterIdOf(all)}`;
     await execa(java, [...flags, "kafka.tools.StorageTool", "format", clusterId, "--config", config], {
       cwd: directory,
     }).catch(setupFailed("Kafka"));
   }
   const child = new Child({
-    name: "kafka",
+    name,
     command: [java, ...flags, "kafka.Kafka", config],
     cwd: directory,
     logFile,
     isReady: () => accepts(port), // The broker opens its port last.
   });
   return { url: `127.0.0.1:${port}`, child };
+}
+
+/** Start the nodes side by side: none is ready without a majority. */
+export async function kafkaCluster(places: Node[]): Promise<Cluster> {
+  const nodes: Server[] = [];
+  for (const place of places) nodes.push(await kafkaServer(place, places));
+  return { url: nodes.map(({ url }) => url).join(), nodes };
 }

@@ -14,6 +14,20 @@ const ROLES = {
 interface Options extends Place {
   role: keyof typeof ROLES;
   password: string;
+  name?: string;
+  /** Further lines of its configuration. */
+  settings?: string[];
+}
+
+/** One command, on a connection of its own. */
+export async function ask(url: string, command: string, ...args: (string | number)[]): Promise<string> {
+  const client = new Redis(url, { lazyConnect: true, retryStrategy: null, commandTimeout: 2000 });
+  try {
+    await client.on("error", () => {}).connect();
+    return String(await client.call(command, ...args));
+  } finally {
+    client.disconnect();
+  }
 }
 
 export async function redisServer({
@@ -22,6 +36,8 @@ export async function redisServer({
   logFile,
   port,
   password,
+  name = role,
+  settings = [],
   ...options
 }: Options): Promise<Server> {
   const redis = await findProgram(PROGRAMS.redis, options);
@@ -29,22 +45,15 @@ export async function redisServer({
   // A file, because any user can read a command line.
   const config = join(directory, "redis.conf");
   const lines = ["bind 127.0.0.1", `port ${port}`, `requirepass ${password}`, 'save ""', "set-proc-title no"];
-  await writeFile(config, [...lines, ...ROLES[role]].join("\n"), { mode: 0o600 });
+  await writeFile(config, [...lines, ...ROLES[role], ...settings].join("\n"), { mode: 0o600 });
 
   const url = `redis://:${password}@127.0.0.1:${port}`;
   const child = new Child({
-    name: role,
+    name,
     command: [redis, config],
     cwd: directory,
     logFile,
-    async isReady() {
-      const client = new Redis(url, { lazyConnect: true, retryStrategy: null, commandTimeout: 2000 });
-      await client
-        .on("error", () => {})
-        .connect()
-        .finally(() => client.disconnect());
-      return true;
-    },
+    isReady: async () => (await ask(url, "ping")) === "PONG",
   });
   return { url, child };
 }

@@ -6,12 +6,13 @@ import { rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Defer } from "../flow/index.ts";
-import type { Server } from "./child.ts";
-import { kafkaServer } from "./kafka.ts";
+import type { Child, Cluster, Node, Server } from "./child.ts";
+import { kafkaCluster, kafkaServer } from "./kafka.ts";
 import { freePort } from "./ports.ts";
 import { postgresServer } from "./postgres.ts";
 import { findProgram, type Installing, type Program } from "./programs.ts";
 import { redisServer } from "./redis.ts";
+import { redisCluster } from "./redis-cluster.ts";
 
 export function scratchDirectory(defer: Defer): string {
   // Root's own TMPDIR may be out of reach of the user that runs Postgres.
@@ -27,13 +28,17 @@ export class Scratch {
   readonly directory: string;
   readonly #options: Installing;
   readonly #servers = new Map<Kind, Promise<Server>>();
+  readonly #children: Child[] = [];
+  readonly #password = randomBytes(16).toString("hex");
+  #nodes = 0;
 
   constructor(defer: Defer, options: Installing = {}) {
     this.directory = scratchDirectory(defer);
     this.#options = options;
-    defer(() =>
-      Promise.allSettled([...this.#servers.values()].map(async (server) => (await server).child.stop())),
-    );
+    defer(async () => {
+      await Promise.allSettled(this.#servers.values());
+      await Promise.all(this.#children.map((child) => child.stop()));
+    });
   }
 
   server(kind: Kind): Promise<Server> {
@@ -50,19 +55,40 @@ export class Scratch {
     return (await this.server(kind)).url;
   }
 
-  async #start(kind: Kind): Promise<Server> {
-    const options = {
+  /** A new cluster at each call: three brokers, or three Redis primaries with a replica each. */
+  async cluster(kind: "kafka" | "redis"): Promise<Cluster> {
+    const names = Array.from({ length: kind === "kafka" ? 3 : 6 }, () => `${kind}-${++this.#nodes}`);
+    const places = await Promise.all(names.map((name) => this.place(name)));
+    const cluster = await (kind === "kafka" ? kafkaCluster(places) : redisCluster(places, this.#password));
+    await this.run(cluster.nodes);
+    await cluster.form?.();
+    return cluster;
+  }
+
+  /** With `run`, for a server that is set up in some other way. */
+  async place(name: string): Promise<Node> {
+    return {
       ...this.#options,
-      directory: join(this.directory, kind),
-      logFile: join(this.directory, `${kind}.log`),
+      name,
+      directory: join(this.directory, name),
+      logFile: join(this.directory, `${name}.log`),
       port: await freePort(),
-      password: randomBytes(16).toString("hex"),
+      peerPort: await freePort(),
     };
+  }
+
+  async run(servers: Server[]): Promise<void> {
+    this.#children.push(...servers.map(({ child }) => child));
+    await Promise.all(servers.map(({ child }) => child.start()));
+  }
+
+  async #start(kind: Kind): Promise<Server> {
+    const options = { ...(await this.place(kind)), password: this.#password };
     let server: Server;
     if (kind === "postgres") server = await postgresServer(options);
-    else if (kind === "kafka") server = await kafkaServer({ ...options, controllerPort: await freePort() });
+    else if (kind === "kafka") server = await kafkaServer(options);
     else server = await redisServer({ ...options, role: kind });
-    await server.child.start();
+    await this.run([server]);
     return server;
   }
 }

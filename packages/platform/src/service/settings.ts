@@ -12,7 +12,16 @@ export const httpOrigin = z
   .url({ protocol: /^https?$/, error: "must be an origin such as https://example.com" })
   .transform((url) => new URL(url).origin);
 
-const redisUrl = z.url({ protocol: /^rediss?$/, error: "must be a URL such as redis://host:6379" });
+const ADDRESSES = /^[^\s,/]+:\d+(\s*,\s*[^\s,/]+:\d+)*$/;
+
+const redisUrl = z
+  .url({ protocol: /^rediss?$/, error: "must be a URL such as redis://host:6379", abort: true })
+  .refine((url) => {
+    const others = new URL(url).searchParams.get("cluster");
+    return (
+      !others || others.split(",").every((node) => ADDRESSES.test(node) && URL.canParse(`redis://${node}`))
+    );
+  }, "must end in ?cluster alone, or in a list such as ?cluster=host:6379,other:6379");
 
 export const serverUrls = z.object({
   DATABASE_URL: z.url({
@@ -20,10 +29,7 @@ export const serverUrls = z.object({
     error: "must be a URL such as postgres://user:password@host/db",
   }),
   REDIS_URL: redisUrl.optional(),
-  KAFKA_BROKERS: z
-    .string()
-    .regex(/^[^\s,/]+:\d+(\s*,\s*[^\s,/]+:\d+)*$/, "must be a list such as host:9092,other:9092")
-    .optional(),
+  KAFKA_BROKERS: z.string().regex(ADDRESSES, "must be a list such as host:9092,other:9092").optional(),
 });
 
 export const serviceSettings = serverUrls.extend({
