@@ -136,6 +136,22 @@ program
   .option(...yes)
   .action(async (study, options) => (await import("./commands/load.ts")).load(home, study, options));
 
+program
+  .command("chaos")
+  .description("inject faults under load, on a stack of its own, then audit")
+  .argument("[study]", "only this one, at its full rate")
+  .option("--fault <name>", "only this fault; may be repeated", (name, earlier: string[] = []) => [
+    ...earlier,
+    name,
+  ])
+  .option("--seed <N>", "picks the victims and the moments", wholeNumber, 1)
+  .option("--cluster", "lose a broker and a Redis primary of a cluster")
+  .option("--quick", "one short fault; only claims that are counts decide the exit code")
+  .option("--json", "as JSON")
+  .option("--record", "rewrite the figures in docs/faults.md")
+  .option(...yes)
+  .action(async (study, options) => (await import("./commands/chaos.ts")).chaos(study, options));
+
 for (const [name, description] of [
   ["lab", "compare a study's design alternatives"],
   ["bench", "compare a study with its peers"],

@@ -41,3 +41,11 @@ export const audit: Load["audit"] = async (db, _userId, ledger) => {
     ],
   };
 };
+
+export const lose: Load["lose"] = async (tx, ledger) => {
+  const user = newcomer
+    .array()
+    .parse(ledger)
+    .find(({ signUp }) => signUp === "acknowledged");
+  await tx.execute(sql`delete from accounts.names where name = ${user?.handle ?? ""}`);
+};

@@ -1,5 +1,5 @@
 import type { Load } from "@casebook/platform/lab";
-import { audit } from "./audit.ts";
+import { audit, lose } from "./audit.ts";
 
 export const accountsLoad: Load = {
   script: new URL("accounts.k6.ts", import.meta.url),
@@ -10,4 +10,5 @@ export const accountsLoad: Load = {
     return { taken, operator: [token] };
   },
   audit,
+  lose,
 };

@@ -1,6 +1,6 @@
 // After a load: is each phrase counted once for each user who was told that it was taken? A search whose answer was
 // lost may be counted or not, and a refused one must not be.
-import { atLeast, atMost, type Load } from "@casebook/platform/lab";
+import { atLeast, atMost, type Load, type Prepared } from "@casebook/platform/lab";
 import { sql, sum } from "drizzle-orm";
 import { z } from "zod";
 import { foldedOf, keyOf } from "../src/keys.ts";
@@ -8,8 +8,15 @@ import { counts } from "../src/schema.ts";
 import { keptSnapshots } from "../src/snapshots.ts";
 import { entry, LOCALE } from "./ledger.ts";
 
-export const audit: Load["audit"] = async (db, _userId, ledger, prepared) => {
+/** Of the script's iterations. */
+const SEARCH_SHARE = 0.06;
+
+function isOfRun(prepared: Prepared) {
   const { mark } = z.object({ mark: z.string() }).parse(prepared.run?.[0]);
+  return sql`starts_with(${counts.key}, ${keyOf(LOCALE, mark)})`;
+}
+
+export const audit: Load["audit"] = async (db, _userId, ledger, prepared, { unsent = 0 } = {}) => {
   const searches = { acknowledged: 0, refused: 0, unknown: 0 };
   const users = new Map<string, { surely: Set<number>; maybe: Set<number> }>();
   const rebuilds: number[] = [];
@@ -30,7 +37,7 @@ export const audit: Load["audit"] = async (db, _userId, ledger, prepared) => {
   const rows = await db
     .select({ key: counts.key, users: sum(counts.users).mapWith(Number) })
     .from(counts)
-    .where(sql`starts_with(${counts.key}, ${keyOf(LOCALE, mark)})`)
+    .where(isOfRun(prepared))
     .groupBy(counts.key);
   const stored = new Map(rows.map((row) => [foldedOf(row.key), row.users]));
 
@@ -48,10 +55,14 @@ export const audit: Load["audit"] = async (db, _userId, ledger, prepared) => {
     summary: `Searches: ${searches.acknowledged} acknowledged, ${searches.refused} refused, ${searches.unknown} unknown. Stored: ${votes} votes for ${stored.size} phrases.`,
     claims: [
       atLeast("count", "Searches acknowledged", searches.acknowledged, 1),
-      atMost("count", "Users lost", lost, 0),
+      atMost("count", "Users lost", lost, Math.ceil(unsent * SEARCH_SHARE)),
       atMost("count", "Users counted twice or never heard from", extra, 0),
       atLeast("count", "Rebuilds asked for while people typed", rebuilds.length, 1),
       atMost("count", "Rebuilds never done", unbuilt, 0),
     ],
   };
 };
+
+export const lose: Load["lose"] = (tx, _ledger, prepared) =>
+  tx.execute(sql`
+    delete from ${counts} where ctid = (select ctid from ${counts} where ${isOfRun(prepared)} order by users desc limit 1)`);

@@ -4,7 +4,7 @@ import { TOP } from "@casebook/trie";
 import { madeUp } from "../labs/phrases.ts";
 import { api } from "../src/api.ts";
 import { untilServed, upload } from "../src/upload.ts";
-import { audit } from "./audit.ts";
+import { audit, lose } from "./audit.ts";
 import { LOCALE, type Run, type Typing } from "./ledger.ts";
 
 const NAME = "Made up for a load";
@@ -41,4 +41,6 @@ export const load: Load = {
   rate: 500,
   prepare,
   audit,
+  lose,
+  outlivesPostgres: ["type"],
 };

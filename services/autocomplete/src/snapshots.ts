@@ -2,7 +2,7 @@
 // build that dies leaves nothing that a server would load.
 import { createHash, randomUUID } from "node:crypto";
 import type { Blobs } from "@casebook/platform/blobs";
-import type { Db } from "@casebook/platform/db";
+import type { Db, Queries } from "@casebook/platform/db";
 import { cutByWeight, Shards } from "@casebook/trie";
 import { desc, lt } from "drizzle-orm";
 import { snapshots } from "./schema.ts";
@@ -20,7 +20,7 @@ export interface Recipe {
 }
 
 /** Newest first. */
-export const keptSnapshots = (db: Db): Promise<Snapshot[]> =>
+export const keptSnapshots = (db: Queries): Promise<Snapshot[]> =>
   db.select().from(snapshots).orderBy(desc(snapshots.version)).limit(KEPT);
 
 export async function buildSnapshot(db: Db, blobs: Blobs, version: number, recipe: Recipe): Promise<void> {

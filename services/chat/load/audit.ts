@@ -65,3 +65,13 @@ export const audit: Load["audit"] = async (db, _userId, ledger) => {
     ],
   };
 };
+
+export const lose: Load["lose"] = async (tx, ledger) => {
+  const first = talk
+    .array()
+    .parse(ledger)
+    .find(({ sends }) => sends[0]?.outcome === "acknowledged");
+  await tx
+    .delete(entries)
+    .where(and(eq(entries.conversationId, BigInt(first?.conversationId ?? 0)), eq(entries.seq, 1)));
+};

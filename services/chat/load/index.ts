@@ -1,5 +1,5 @@
 import { concurrently, type Load } from "@casebook/platform/lab";
-import { audit } from "./audit.ts";
+import { audit, lose } from "./audit.ts";
 
 export const chatLoad: Load = {
   script: new URL("chat.k6.ts", import.meta.url),
@@ -16,4 +16,5 @@ export const chatLoad: Load = {
     return { talkers, absent: absent.map((user) => user.id) };
   },
   audit,
+  lose,
 };

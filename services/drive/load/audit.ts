@@ -60,3 +60,12 @@ export const audit: Load["audit"] = async (db, _userId, ledger, { owners = [] })
     ],
   };
 };
+
+export const lose: Load["lose"] = async (tx, ledger) => {
+  const { namespaceId = "0", version = 0 } =
+    entry
+      .array()
+      .parse(ledger)
+      .find((upload) => upload.version) ?? {};
+  await tx.execute(sql`delete from ${versions} where namespace_id = ${namespaceId} and version = ${version}`);
+};

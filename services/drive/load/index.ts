@@ -1,7 +1,7 @@
 import { connect } from "@casebook/platform/api";
 import { concurrently, type Load } from "@casebook/platform/lab";
 import { api, HOME } from "../src/api.ts";
-import { audit } from "./audit.ts";
+import { audit, lose } from "./audit.ts";
 import type { Owner } from "./ledger.ts";
 
 const OWNERS = 20;
@@ -20,4 +20,5 @@ export const driveLoad: Load = {
     return { owners };
   },
   audit,
+  lose,
 };

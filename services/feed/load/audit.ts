@@ -2,8 +2,8 @@
 // service shows it, equal the plain query?
 import { isDeepStrictEqual } from "node:util";
 import { connect } from "@casebook/platform/api";
-import { atLeast, atMost, concurrently, type Load } from "@casebook/platform/lab";
-import { like } from "drizzle-orm";
+import { atLeast, atMost, type Load } from "@casebook/platform/lab";
+import { eq, like } from "drizzle-orm";
 import { api } from "../src/api.ts";
 import { plainHome } from "../src/plain.ts";
 import { pending, posts } from "../src/schema.ts";
@@ -33,12 +33,11 @@ export const audit: Load["audit"] = async (db, _userId, ledger, prepared) => {
 
   const members = member.array().parse(prepared.members);
   let wrongHomes = 0;
-  await concurrently(members.length, 4, async (i) => {
-    const { id = "", token } = members[i] ?? {};
+  for (const { id, token } of members) {
     const { items } = await connect(url, token)(api.home, { query: { limit: DEPTH } });
     const shown = items.map((post) => post.id);
     if (!isDeepStrictEqual(shown, await plainHome(db, id, DEPTH))) wrongHomes++;
-  });
+  }
 
   return {
     summary: `Posts: ${writes.acknowledged} acknowledged, ${writes.refused} refused, ${writes.unknown} unknown. Stored: ${rows.length}. Homes compared: ${members.length}.`,
@@ -50,4 +49,12 @@ export const audit: Load["audit"] = async (db, _userId, ledger, prepared) => {
       atMost("count", "Homes that differ from the plain query", wrongHomes, 0),
     ],
   };
+};
+
+export const lose: Load["lose"] = async (tx, ledger) => {
+  const post = entry
+    .array()
+    .parse(ledger)
+    .find(({ outcome }) => outcome === "acknowledged");
+  await tx.delete(posts).where(eq(posts.id, BigInt(post?.id ?? 0)));
 };

@@ -1,8 +1,14 @@
 import type { Load } from "@casebook/platform/lab";
-import { audit } from "./audit.ts";
+import { audit, lose } from "./audit.ts";
 import { prepare } from "./prepare.ts";
 
-export const feedLoad: Load = { script: new URL("feed.k6.ts", import.meta.url), rate: 300, prepare, audit };
+export const feedLoad: Load = {
+  script: new URL("feed.k6.ts", import.meta.url),
+  rate: 300,
+  prepare,
+  audit,
+  lose,
+};
 
 /** The event log has no process of its own, so it is loaded through the feed. */
 export const eventsLoad: Load = {
@@ -10,4 +16,5 @@ export const eventsLoad: Load = {
   rate: 200,
   prepare,
   audit,
+  lose,
 };

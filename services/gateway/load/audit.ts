@@ -9,7 +9,9 @@ const WINDOW_MS = 10_000;
 /** k6 and Redis each round their clocks. */
 const SLACK_MS = 2;
 
-export const audit: Load["audit"] = async (_db, _userId, ledger) => {
+export const audit: Load["audit"] = async (_db, _userId, ledger, _prepared, harm = {}) => {
+  // A limit starts full in memory when Redis is lost, and once more in a Redis that has forgotten it.
+  const most = harm.redis ? 3 * LIMIT : LIMIT;
   const counts = { acknowledged: 0, refused: 0, unknown: 0 };
   const byUser = new Map<string, Attempt[]>();
   for await (const line of ledger) {
@@ -26,7 +28,7 @@ export const audit: Load["audit"] = async (_db, _userId, ledger) => {
       const surelyWithin = admitted.filter(
         (it) => it.sentAtMs >= sentAtMs && it.answeredAtMs < sentAtMs + WINDOW_MS - SLACK_MS,
       );
-      if (surelyWithin.length > LIMIT) overfull++;
+      if (surelyWithin.length > most) overfull++;
     }
     for (const { sentAtMs, answeredAtMs } of attempts.filter(({ outcome }) => outcome === "refused")) {
       const maybeWithin = charged.filter(
@@ -44,4 +46,13 @@ export const audit: Load["audit"] = async (_db, _userId, ledger) => {
       atMost("count", "Calls refused with room left", needless, 0),
     ],
   };
+};
+
+export const lose: Load["lose"] = async (_tx, ledger) => {
+  const attempts = attempt.array().parse(ledger);
+  const { userId } = attempts.find(({ outcome }) => outcome === "refused") ?? {};
+  ledger.splice(
+    attempts.findIndex((it) => it.userId === userId && it.outcome === "acknowledged"),
+    1,
+  );
 };

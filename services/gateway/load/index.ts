@@ -1,7 +1,7 @@
 import { api as accounts } from "@casebook/accounts/api";
 import { connect } from "@casebook/platform/api";
 import type { Load } from "@casebook/platform/lab";
-import { audit } from "./audit.ts";
+import { audit, lose } from "./audit.ts";
 import type { Client } from "./ledger.ts";
 
 const CLIENTS = 20;
@@ -25,4 +25,5 @@ export const gatewayLoad: Load = {
     return { clients };
   },
   audit,
+  lose,
 };

@@ -142,9 +142,27 @@ test("when an instance hangs up, a read is tried on the next and a write is not"
   const seen = [];
   const hangUp = (req) => seen.push(req.method) && req.socket.destroy();
   await upstreams("rude", hangUp, hangUp);
-  expect((await fetch(`${url}/api/rude/x`, { method: "DELETE" })).status).toBe(502);
+  expect((await fetch(`${url}/api/rude/x`, { method: "DELETE" })).status).toBe(503);
   expect((await fetch(`${url}/api/rude/x`)).status).toBe(503);
   expect(seen).toEqual(["DELETE", "GET", "GET"]);
+});
+
+test("requests that wait on a frozen instance go elsewhere, but one that has only lost Postgres may finish", async () => {
+  const held = [];
+  const [frozen, , cutOff] = [
+    ...(await upstreams("icy", (_req, res) => held.push(res), says("thawed"))),
+    ...(await upstreams("lonely", (req, res) => (req.url === "/healthz" ? res.end() : held.push(res)))),
+  ];
+  const [answers, patient] = [[text("/api/icy/x"), text("/api/icy/x")], text("/api/lonely/x")];
+  await until("both to be waiting", () => held.length === 2);
+  // Their rows stay, and stop changing.
+  await box.db.$client.query(`
+    create function keep_beat() returns trigger language plpgsql as $$ begin return old; end $$;
+    create trigger keep_beat before update on platform.instances for each row
+      when (old.url in ('${frozen.url}', '${cutOff.url}')) execute function keep_beat()`);
+  expect(await Promise.all(answers)).toEqual(["thawed", "thawed"]);
+  held.find((res) => res.req.url === "/api/lonely/x").end("finished");
+  expect(await patient).toBe("finished");
 });
 
 test("short URLs reach the shortener from their own origin", async () => {

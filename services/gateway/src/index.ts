@@ -9,6 +9,7 @@ import { z } from "zod";
 import { AccessLog } from "./access-log.ts";
 import { networks } from "./addresses.ts";
 import { Balancer } from "./balancer.ts";
+import { Connections } from "./connections.ts";
 import { Door } from "./door.ts";
 import { ReverseProxy } from "./proxy.ts";
 import { directory, routes } from "./routes.ts";
@@ -47,7 +48,13 @@ export const gateway = defineService({
     const trusted = config.GATEWAY_TRUSTED_PROXIES;
     const door = new Door({ identity, rules, limiter, trusted, witness: traffic.witness, log });
     const balancer = new Balancer(instances, config.GATEWAY_UPSTREAMS);
-    const proxy = new ReverseProxy(balancer, forwarding, config.GATEWAY_TIMEOUT_MS, log);
+    const connections = new Connections(
+      instances,
+      config.GATEWAY_TIMEOUT_MS,
+      (url) => balancer.avoid(url),
+      log,
+    );
+    const proxy = new ReverseProxy(balancer, connections, forwarding, log);
 
     const shortPort = config.GATEWAY_SHORT_PORT;
     const ageing = every(60_000, "Ageing the hot keys", log, async () => traffic.rotate());
@@ -57,7 +64,7 @@ export const gateway = defineService({
       secondOrigin: shortPort ? { port: shortPort, listener: shortUrls(door, proxy) } : undefined,
       routes: routes(rules, traffic, balancer),
       fallback: directory(balancer),
-      workers: [proxy, rules, sharing, ageing, ...(accessLog ? [accessLog] : [])],
+      workers: [connections, rules, sharing, ageing, ...(accessLog ? [accessLog] : [])],
     };
   },
 });

@@ -5,10 +5,11 @@ import type { IncomingMessage, ServerResponse } from "node:http";
 import type { Socket } from "node:net";
 import { Readable } from "node:stream";
 import { Problem, unavailable } from "@casebook/platform/api";
-import type { Log, Worker } from "@casebook/platform/flow";
+import type { Log } from "@casebook/platform/flow";
 import { type Forwarding, sendProblem } from "@casebook/platform/service";
-import { Agent, type Dispatcher, errors } from "undici";
+import { type Dispatcher, errors } from "undici";
 import type { Balancer } from "./balancer.ts";
+import type { Connections } from "./connections.ts";
 import type { Admitted } from "./door.ts";
 import { inbound, outbound, withHeaders } from "./headers.ts";
 import { tunnel } from "./tunnel.ts";
@@ -38,22 +39,16 @@ function hangUpsOf(client: Socket): Set<() => void> {
   return hangUps;
 }
 
-export class ReverseProxy implements Worker {
-  readonly #agent: Agent;
+export class ReverseProxy {
+  readonly #connections: Connections;
   readonly #balancer: Balancer;
   readonly #forwarding: Forwarding;
   readonly #log: Log;
   #inFlight = 0;
   #sockets = 0;
 
-  /** `timeoutMs` is how long a service may take to begin its answer. It may then pause for twice that. */
-  constructor(balancer: Balancer, forwarding: Forwarding, timeoutMs: number, log: Log) {
-    this.#agent = new Agent({
-      connectTimeout: 2000,
-      headersTimeout: timeoutMs,
-      bodyTimeout: 2 * timeoutMs,
-      keepAliveMaxTimeout: 30_000,
-    });
+  constructor(balancer: Balancer, connections: Connections, forwarding: Forwarding, log: Log) {
+    this.#connections = connections;
     this.#balancer = balancer;
     this.#forwarding = forwarding;
     this.#log = log;
@@ -110,7 +105,7 @@ export class ReverseProxy implements Worker {
       body = hasBody ? bodyOf(req) : undefined;
       // A certificate is checked against Host, so for TLS that must be the server's name and not the client's choice.
       const sent = origin.startsWith("https:") ? { ...headers, host: undefined } : headers;
-      this.#agent.dispatch(
+      this.#connections.to(origin).dispatch(
         { origin, path, method, headers: sent, body, upgrade },
         {
           onRequestStart(controller) {
@@ -121,6 +116,7 @@ export class ReverseProxy implements Worker {
             release();
             this.#sockets++;
             socket.once("close", () => this.#sockets--);
+            this.#connections.keep(origin, socket);
             tunnel(res, outbound(responseHeaders, admitted.headers), socket);
           },
           onResponseStart(_controller, status, responseHeaders) {
@@ -147,15 +143,11 @@ export class ReverseProxy implements Worker {
               return finish(new Problem(504, `${service} did not answer in time.`));
             this.#balancer.avoid(origin);
             if (!upstream || (isRepeatable && !res.headersSent)) return attempt();
-            finish(new Problem(502, `${service} hung up. A write may or may not have been stored.`));
+            finish(unavailable(`${service} stopped answering. A write may or may not have been stored.`));
           },
         },
       );
     };
     attempt();
-  }
-
-  stop(): Promise<void> {
-    return this.#agent.destroy();
   }
 }

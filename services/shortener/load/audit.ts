@@ -8,7 +8,7 @@ import { entry } from "./ledger.ts";
 /** A link's target, null once it is deleted, or undefined if there is no such link. */
 type State = string | null | undefined;
 
-export const audit: Load["audit"] = async (db, userId, ledger) => {
+export const audit: Load["audit"] = async (db, userId, ledger, _prepared, { unsent = 0 } = {}) => {
   const writes = { acknowledged: 0, refused: 0, unknown: 0 };
   const allowed = new Map<string, State[]>();
   const nameOfCode = new Map<string, string>();
@@ -57,8 +57,16 @@ export const audit: Load["audit"] = async (db, userId, ledger) => {
       atLeast("count", "Writes acknowledged", writes.acknowledged, 1),
       atMost("count", "Links missing or in the wrong state", wrong, 0),
       atMost("count", "Links stored twice or never asked for", strays, 0),
-      atMost("count", "Clicks lost", lostClicks, 0),
+      atMost("count", "Clicks lost", lostClicks, unsent),
       atMost("count", "Clicks counted twice", extraClicks, 0),
     ],
   };
+};
+
+export const lose: Load["lose"] = async (tx, ledger) => {
+  const write = entry
+    .array()
+    .parse(ledger)
+    .find(({ type, outcome }) => type === "write" && outcome === "acknowledged");
+  await tx.delete(links).where(eq(links.code, write?.code ?? ""));
 };

@@ -16,3 +16,10 @@ export const entry = z.discriminatedUnion("type", [
 ]);
 
 export type Entry = z.infer<typeof entry>;
+
+export interface Link {
+  name: string;
+  code: string;
+  shortUrl: string;
+  url: string;
+}

@@ -1,22 +1,16 @@
 // What the shortener's users do, as k6 iterations. Each checks its answers and notes its writes.
-import { call, judge, note, outcomeOf, visit } from "@casebook/platform/k6";
+import { call, judge, note, outcomeOf, prepared, visit } from "@casebook/platform/k6";
 import { sleep } from "k6";
-import type { Entry } from "./ledger.ts";
+import type { Entry, Link } from "./ledger.ts";
 
-const POPULAR_LINKS = 300;
 const LINKS = "/api/shortener/links";
 
-interface Link {
-  name: string;
-  code: string;
-  shortUrl: string;
-  url: string;
-}
+const links = prepared<Link>("links");
 
 const noteDown: (entry: Entry) => void = note;
 const newName = () => crypto.randomUUID();
 const below = (bound: number) => Math.floor(Math.random() * bound);
-const originOf = (links: Link[]) => links[0]?.shortUrl.replace(/[^/]+$/, "");
+const origin = () => links[0]?.shortUrl.replace(/[^/]+$/, "");
 
 function create(name: string, alias?: string): Link | undefined {
   const url = `https://example.com/${name}`;
@@ -56,18 +50,19 @@ function expectUnknown(shortUrl: string): void {
   judge(response, response.status === 404);
 }
 
-export function setup(): Link[] {
-  return Array.from({ length: POPULAR_LINKS }, () => create(newName())).filter((link) => link !== undefined);
+export function setup(): void {
+  for (const { name, code, url } of links)
+    noteDown({ type: "write", outcome: "acknowledged", link: name, code, url });
 }
 
 /** A few links get most of the clicks. */
-export function click(links: Link[]): void {
+export function click(): void {
   const link = links[Math.floor(links.length ** Math.random()) - 1];
   if (link) follow(link, link.url);
 }
 
-export function guess(links: Link[]): void {
-  expectUnknown(`${originOf(links)}${newName()}`);
+export function guess(): void {
+  expectUnknown(`${origin()}${newName()}`);
 }
 
 export function shorten(): void {
@@ -75,9 +70,9 @@ export function shorten(): void {
 }
 
 /** A link's whole life. It must work the moment it exists, and show each change within the promised second. */
-export function manage(links: Link[]): void {
+export function manage(): void {
   const name = newName();
-  expectUnknown(`${originOf(links)}${name}`);
+  expectUnknown(`${origin()}${name}`);
   const link = create(name, name);
   if (!link) return;
   follow(link, link.url);

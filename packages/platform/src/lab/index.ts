@@ -9,8 +9,9 @@ export {
   runExperiment,
   type Setup,
 } from "./experiment.ts";
+export { faultyLink } from "./link.ts";
 export { scratchRedis } from "./redis.ts";
 export { claimLines, recordFigures, table } from "./report.ts";
-export type { Access, Commands, Load, Prepared, Seed, Study } from "./study.ts";
+export type { Access, Commands, Harm, Load, Prepared, Seed, Study } from "./study.ts";
 export { concurrently, quantile, seededRandom, zipf } from "./traffic.ts";
 export { newUsers } from "./users.ts";

@@ -2,7 +2,7 @@
 import type { Model } from "@casebook/estimate";
 import type { Command } from "commander";
 import type { Client } from "../api/index.ts";
-import type { Db } from "../db/index.ts";
+import type { Queries } from "../db/index.ts";
 import type { User } from "../identity/index.ts";
 import type { Claim, Experiment } from "./experiment.ts";
 
@@ -33,20 +33,36 @@ export type Commands = (
 /** Lists by name, which a script reads with `prepared(name)`. */
 export type Prepared = Record<string, unknown[]>;
 
+/** What a fault has done that a study's promises make allowance for. Without a fault, nothing. */
+export interface Harm {
+  /** The most iterations whose telemetry a killed instance can have taken with it. */
+  unsent?: number;
+  /** Whether Redis has forgotten, or has been out of reach. */
+  redis?: boolean;
+}
+
 export interface Load {
   /** A k6 script, written with `@casebook/platform/k6`. */
   script: URL;
   /** Iterations a second, unless `--rate` says otherwise. */
   rate: number;
-  /** Makes what the script needs before it starts, such as more users than the one that every script gets. */
-  prepare?(stack: Access, plan: { rate: number; seconds: number }): Promise<Prepared>;
+  /** Makes what the script needs before it starts, such as more users than the one, with `token`, that every script gets. */
+  prepare?(stack: Access, plan: { rate: number; seconds: number; token: string }): Promise<Prepared>;
   /** Compares what the script noted down with what is stored, once every consumer has caught up. */
   audit(
-    db: Db,
+    db: Queries,
     userId: string,
-    ledger: AsyncIterable<unknown>,
+    ledger: AsyncIterable<unknown> | unknown[],
     prepared: Prepared,
+    harm?: Harm,
   ): Promise<{ summary: string; claims: Claim[] }>;
+  /**
+   * Removes one acknowledged write, in a transaction that is rolled back, to show that the audit would notice.
+   * A study that stores nothing takes it out of the ledger.
+   */
+  lose(tx: Queries, ledger: unknown[], prepared: Prepared): Promise<unknown>;
+  /** The script's functions that must go on being answered while Postgres is down. */
+  outlivesPostgres?: string[];
 }
 
 export interface Study {

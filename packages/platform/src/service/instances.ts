@@ -28,6 +28,11 @@ export class Instances {
     return this.#alive;
   }
 
+  /** How many reads in a row have found no new beat. One that left in good order has missed none. */
+  missedBeats(url: string): number {
+    return this.#heard.get(url)?.missed ?? 0;
+  }
+
   async refresh(): Promise<void> {
     const rows = await this.#db
       .select({

@@ -86,7 +86,7 @@ export function afterSuite(): Defer {
   return teardown.defer;
 }
 
-export { faultyLink } from "./link.ts";
+export { faultyLink } from "../lab/link.ts";
 
 /** The status of a call through the typed client, with any success as 200. */
 export const statusOf = (call: Promise<unknown>): Promise<number> =>

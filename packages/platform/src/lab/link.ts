@@ -1,10 +1,14 @@
 // A TCP relay to a real server, which a test can break and mend without disturbing other suites.
 import { once } from "node:events";
 import { connect, createServer, type Socket } from "node:net";
+import { setTimeout as sleep } from "node:timers/promises";
 import type { Defer } from "../flow/index.ts";
 import { freePort } from "../servers/index.ts";
 
-type State = "healthy" | "cut" | "frozen";
+type State = "healthy" | "cut" | "frozen" | "slow";
+
+/** Each way, so a round trip is as long as one across the world. */
+const SLOW_MS = 100;
 
 /** `address` is a URL. The link's own `url` is the same but for its port. */
 export async function faultyLink(address: string, defer: Defer) {
@@ -12,14 +16,26 @@ export async function faultyLink(address: string, defer: Defer) {
   const target = Number(url.port);
   const sockets = new Set<Socket>();
   let state: State = "healthy";
-  let refused = 0;
+  let [refused, delayed] = [0, 0];
 
   function relay(from: Socket, to: Socket) {
     sockets.add(from);
-    from.on("data", (chunk) => to.write(chunk)).on("error", () => {});
+    let held = 0;
+    // Nothing overtakes what is being held, even once the link has mended.
+    let line = Promise.resolve();
+    function pass(step: () => void) {
+      if (state !== "slow" && held === 0) return step();
+      held++;
+      const due = state === "slow" && sleep(SLOW_MS).then(() => delayed++);
+      line = Promise.all([line, due]).then(() => {
+        held--;
+        step();
+      });
+    }
+    from.on("data", (chunk) => pass(() => to.write(chunk))).on("error", () => {});
     from.on("close", () => {
       sockets.delete(from);
-      to.destroy();
+      pass(() => to.destroy());
     });
     if (state === "frozen") from.pause();
   }
@@ -33,7 +49,7 @@ export async function faultyLink(address: string, defer: Defer) {
     relay(upstream, client);
   });
 
-  /** Cut: connections are reset. Frozen: they stay open, and nothing moves. */
+  /** Cut: connections are reset. Frozen: they stay open, and nothing moves. Slow: all of it is late. */
   function become(next: State) {
     state = next;
     for (const socket of sockets) {
@@ -49,5 +65,5 @@ export async function faultyLink(address: string, defer: Defer) {
     become("cut");
     server.close();
   });
-  return { url: url.href, become, refused: () => refused };
+  return { url: url.href, become, refused: () => refused, delayed: () => delayed };
 }

@@ -1,0 +1,78 @@
+// Faults of the services' own processes. The launcher restarts one that ends, as it would on any day.
+
+import { setTimeout as sleep } from "node:timers/promises";
+import { answers, untilRouted } from "../client.ts";
+import { type Fault, type Scene, signal, whileFrozen } from "./fault.ts";
+import { untilWhole } from "./rig.ts";
+
+/** A gateway reads the list of instances once a second. */
+const ROUTED_MS = 1500;
+
+const instancesOf = ({ stack }: Scene, service: string) =>
+  stack.status.services.filter(({ name }) => name === service);
+const oneOfEach = (scene: Scene) =>
+  scene.rig.services.map((service) => scene.pick(instancesOf(scene, service)));
+
+/** Resolves once they have been replaced, with whether each is a new process. */
+async function end({ rig }: Scene, victims: { pid: number | null; url: string }[], how: NodeJS.Signals) {
+  for (const { pid } of victims) signal(pid, how);
+  const stack = await untilWhole(
+    rig,
+    victims.map(({ pid }) => pid),
+  );
+  await untilRouted(stack);
+  return victims.every(({ pid, url }) =>
+    stack.status.services.some((now) => now.url === url && now.pid !== pid),
+  );
+}
+
+export const INSTANCE_FAULTS: Record<string, Fault> = {
+  kill: {
+    does: "kill -9 of one of two instances",
+    seconds: 0,
+    mendSeconds: 3,
+    proof: "it came back as another process",
+    inflict: (scene) => end(scene, oneOfEach(scene), "SIGKILL"),
+    kills: true,
+  },
+  "kill-gateway": {
+    does: "kill -9 of the only gateway",
+    seconds: 0,
+    mendSeconds: 2,
+    proof: "it came back as another process",
+    inflict: (scene) => end(scene, instancesOf(scene, "gateway"), "SIGKILL"),
+    disconnects: true,
+  },
+  pause: {
+    does: "one of two instances is held still for longer than its leases last",
+    seconds: 12,
+    proof: "it answered no probe",
+    inflict(scene) {
+      const victims = oneOfEach(scene);
+      return whileFrozen(
+        victims.map(({ pid }) => pid),
+        async () => {
+          const [answered] = await Promise.all([
+            Promise.all(victims.map(({ url }) => answers(`${url}/healthz`))),
+            scene.endure(),
+          ]);
+          return !answered.includes(true);
+        },
+      );
+    },
+  },
+  "rolling-restart": {
+    does: "both instances are restarted, one after the other",
+    seconds: 0,
+    mendSeconds: 14,
+    proof: "both came back as other processes",
+    async inflict(scene) {
+      const turn = (i: number) =>
+        scene.rig.services.flatMap((service) => instancesOf(scene, service)[i] ?? []);
+      const first = await end(scene, turn(0), "SIGTERM");
+      await sleep(ROUTED_MS);
+      return (await end(scene, turn(1), "SIGTERM")) && first;
+    },
+    unnoticed: true,
+  },
+};

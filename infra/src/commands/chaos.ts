@@ -1,0 +1,91 @@
+// `casebook chaos`: faults under load, on a stack of its own. It passes only if every claim holds.
+import { Fixable, Teardown } from "@casebook/platform/flow";
+import { recordFigures, seededRandom } from "@casebook/platform/lab";
+import { findProgram, PROGRAMS } from "@casebook/platform/servers";
+import { CLUSTER_FAULTS } from "../chaos/cluster.ts";
+import { FAULTS } from "../chaos/faults.ts";
+import { INSTANCE_FAULTS } from "../chaos/instances.ts";
+import { show, tabulate } from "../chaos/report.ts";
+import { buildRig } from "../chaos/rig.ts";
+import { trial } from "../chaos/trial.ts";
+import { judge, type Verdict } from "../chaos/verdict.ts";
+import { ROOT, requireCheckout } from "../layout.ts";
+import { choose, STUDIES } from "../studies.ts";
+import { progress, tidily } from "../terminal.ts";
+
+/** Long enough to see a recovery that takes more than the 10 s allowed. */
+const AFTER_SECONDS = 13;
+const QUICK = { fault: "kill", afterSeconds: 3 };
+
+interface Options {
+  fault?: string[];
+  seed: number;
+  cluster?: boolean;
+  quick?: boolean;
+  json?: boolean;
+  record?: boolean;
+  yes?: boolean;
+}
+
+export async function chaos(only: string | undefined, options: Options): Promise<void> {
+  const { seed, cluster, quick, json, record, yes } = options;
+  if (record && (only || options.fault || quick))
+    throw new Fixable("Only the whole matrix is recorded: drop the study, --fault and --quick.");
+  if (record) requireCheckout("--record");
+  const known = cluster ? { ...INSTANCE_FAULTS, ...CLUSTER_FAULTS } : FAULTS;
+  const names = options.fault ?? (quick ? [QUICK.fault] : Object.keys(cluster ? CLUSTER_FAULTS : FAULTS));
+  const faults = names.map((name) => ({ name, fault: choose("fault", name, known) }));
+  const studies = await Promise.all(
+    (only ? [only] : Object.keys(STUDIES)).map(async (name) => {
+      const { service, load } = choose("study", name, STUDIES);
+      // The gateway has a fault of its own. The other faults of instances strike those behind it.
+      return { name, service: service === "gateway" ? "accounts" : service, load: await load() };
+    }),
+  );
+  const k6 = await findProgram(PROGRAMS.k6, { yes, progress });
+  const verdicts: Verdict[] = [];
+
+  // A quick run judges no timing, so a busy machine must not pass for a Redis that is away.
+  if (quick) process.env.LIMITS_PATIENCE_MS ??= "2000";
+
+  await tidily(async (defer) => {
+    progress("Starting a stack to break");
+    const rig = await buildRig(
+      [...new Set(studies.map(({ service }) => service))],
+      { cluster, yes, progress },
+      defer,
+    );
+    for (const { name, fault } of faults) {
+      // Studies share a fault, and so share the machine. For a surge, or beside a cluster, they take turns.
+      for (const group of fault.surge || cluster ? studies.map((study) => [study]) : [studies]) {
+        progress(`${name}: ${fault.does}${fault.seconds > 0 ? `, for ${fault.seconds} s` : ""}`);
+        const plan = {
+          ...{ k6, fault, random: seededRandom(seed) },
+          studies: group.map((study) => ({ ...study, rate: Math.ceil(study.load.rate / group.length) })),
+          afterSeconds: quick ? QUICK.afterSeconds : AFTER_SECONDS,
+        };
+        const teardown = new Teardown();
+        defer(teardown.run);
+        for (const observed of await trial(rig, plan, teardown.defer)) {
+          const verdict = judge(name, fault, observed);
+          verdicts.push(verdict);
+          if (!json) console.log(show(verdict));
+        }
+        await teardown.run();
+      }
+    }
+  });
+
+  const failures = verdicts.filter(({ claims }) =>
+    claims.some(({ holds, kind }) => !holds && (!quick || kind === "count")),
+  );
+  const outcome =
+    failures.map(({ study, fault }) => `${study} under ${fault}: FAILED`).join("\n") || "passed";
+  console.log(json ? JSON.stringify(verdicts, null, 2) : `\n${outcome}`);
+  if (record)
+    await recordFigures(
+      new URL("docs/faults.md", ROOT),
+      tabulate(cluster ? "chaos/cluster" : "chaos/matrix", `Seed ${seed}.`, verdicts),
+    );
+  if (failures.length > 0) process.exitCode = 1;
+}
