@@ -1,5 +1,6 @@
 # The gateway's rate limits. An edit takes effect within a second. A request must pass every rule that names it.
 # The fields are explained in ../README.md.
+version: 1
 limits:
   # Accounts counts wrong passwords for each handle. This stops one address from trying one password on many.
   - name: sign-in

@@ -26,8 +26,13 @@ test("every rule may share one anchor", () => {
   expect(parseRules("f", text)).toHaveLength(201);
 });
 
+test("a file may state its format's version", () => {
+  expect(parseRules("f", `version: 1\n${good}`)).toEqual(parseRules("f", good));
+});
+
 test.each([
   ["", 'f:1: the file must start with "limits:".'],
+  [`version: 2\n${good}`, "f:1: version must be 1"],
   ["limits:\n", "f:1: limits must be a list of rules"],
   [good.replace("limit: 100", "limt: 100"), "f:5: limt is not a known field."],
   [good.replace("    per: user\n", ""), "f:2: per must be one of caller, user"],

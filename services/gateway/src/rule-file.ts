@@ -82,7 +82,10 @@ const rules = z
     },
     { when: ({ issues }) => issues.length === 0 },
   );
-const file = z.strictObject({ limits: rules }, 'must start with "limits:"');
+const file = z.strictObject(
+  { version: z.literal("1", "must be 1: a later format needs a later Casebook").optional(), limits: rules },
+  'must start with "limits:"',
+);
 
 /** Where a field's name is, or that of the nearest thing around it that exists. */
 function offsetOf(document: Document, path: PropertyKey[]): number {

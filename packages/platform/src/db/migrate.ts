@@ -1,6 +1,7 @@
 // Brings a schema up to date, and the platform's own first. Any number of instances may try at once:
-// one migrates while the others wait on its lock.
+// one migrates while the others wait on its lock. Migrations only move forward, so a newer schema is refused.
 import { fileURLToPath } from "node:url";
+import { readMigrationFiles } from "drizzle-orm/migrator";
 import { drizzle } from "drizzle-orm/node-postgres";
 import { migrate as apply } from "drizzle-orm/node-postgres/migrator";
 import pg from "pg";
@@ -29,7 +30,16 @@ export async function migrate(url: string, schema?: Schema): Promise<void> {
     for (const { name, migrations } of [PLATFORM, ...(schema ? [schema] : [])]) {
       if (!migrations) continue;
       const record = { migrationsSchema: "migrations", migrationsTable: name };
-      await apply(drizzle(client), { migrationsFolder: fileURLToPath(migrations), ...record });
+      const config = { migrationsFolder: fileURLToPath(migrations), ...record };
+      await apply(drizzle(client), config);
+      const { rowCount: unknown } = await client.query(
+        `select from migrations.${client.escapeIdentifier(name)} where created_at > $1`,
+        [readMigrationFiles(config).at(-1)?.folderMillis ?? 0],
+      );
+      if (unknown)
+        throw new Fixable(
+          `A later Casebook has migrated the tables of ${name}: upgrade, as there is no way back.`,
+        );
     }
   } finally {
     await client.end();
