@@ -148,9 +148,6 @@ test("--watch restarts an edited service, and survives an edit that does not com
   await until("the edit", () =>
     call(api.getLink, { params: { code: "none" } }).catch(({ message }) => message.startsWith("Edited")),
   );
-  expect((await status()).services.map(({ pid }, i) => pid === before.services[i].pid)).toEqual([
-    true,
-    true,
-    false,
-  ]);
+  const restarted = (await status()).services.filter(({ pid }, i) => pid !== before.services[i].pid);
+  expect(restarted.map(({ name }) => name)).toEqual(["shortener"]);
 });

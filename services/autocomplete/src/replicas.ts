@@ -6,7 +6,7 @@ import { every, type Log, type Worker } from "@casebook/platform/flow";
 import { and, eq, gt, min, ne, sql } from "drizzle-orm";
 import { replicas } from "./schema.ts";
 
-const POLL_MS = 200;
+const POLL_MS = 250;
 const BEAT_MS = 1000;
 const SILENCE_SECONDS = 4;
 

@@ -1,10 +1,11 @@
 // Follows the keys that change in a table. Triggers write them to `platform.journal` in the transaction
 // that makes the change, so no writer can forget and there is no message to lose. A follower sees every
 // committed change, or is told to start again.
-import { getTableUniqueName, type SQL, sql } from "drizzle-orm";
+import { getTableUniqueName, type Placeholder, type SQL, sql } from "drizzle-orm";
 import type { PgTable } from "drizzle-orm/pg-core";
 import { batched } from "../flow/index.ts";
 import type { Db } from "./pool.ts";
+import { prepared } from "./prepared.ts";
 
 /** A row holds up to 100 keys. A follower that is further behind than this starts again. */
 const MAX_ROWS = 5000;
@@ -33,8 +34,31 @@ type Reading = {
 };
 
 /** Differs after a restart, failover, restore or TRUNCATE: whenever the table may have gone back in time. */
-export const generationOf = (table: string) =>
+export const generationOf = (table: string | Placeholder) =>
   sql<string>`md5(extract(epoch from pg_postmaster_start_time()) || '/' || pg_relation_filenode(${table}))`;
+
+/** `rows` may use `before`: IDs from there on came with a dump from another server, and mean nothing on this one. */
+const reading = (source: string | Placeholder, rows: SQL) => sql`
+  select
+    snapshot::text,
+    (select coalesce(json_agg(change), '[]') from (
+      select xid::text::bigint as position, created, keys from ${rows}) as change) as changes,
+    (select coalesce(max(xid::text::float8), 0) from platform.journal_horizon where xid < before) as horizon,
+    ${generationOf(source)} as generation
+  from pg_current_snapshot() as snapshot, pg_snapshot_xmax(snapshot) as before`;
+
+const readUnseen = prepared<Reading>(
+  reading(
+    sql.placeholder("source"),
+    sql`platform.unseen_changes(
+    ${sql.placeholder("source")}, ${sql.placeholder("since")}, ${sql.placeholder("running")}, before, ${MAX_ROWS})`,
+  ),
+);
+
+function onlyRow([row]: Reading[]): Reading {
+  if (!row) throw new Error("The journal query returned no row");
+  return row;
+}
 
 export class Journal {
   /** The table's name with its schema. */
@@ -73,7 +97,10 @@ export class Journal {
 
   /** The latest updates and deletes, oldest first. The list is complete for every position above `horizon`. */
   async recentEdits(): Promise<{ edits: Change[]; horizon: number }> {
-    const { changes, horizon } = await this.#read(sql`not created order by xid desc`);
+    const edits = sql`
+      platform.journal where source = ${this.source} and xid < before and not created
+      order by xid desc limit ${MAX_ROWS}`;
+    const { changes, horizon } = onlyRow((await this.#db.execute<Reading>(reading(this.source, edits))).rows);
     return { edits: changes.toReversed(), horizon: changes[MAX_ROWS - 1]?.position ?? horizon };
   }
 
@@ -81,9 +108,11 @@ export class Journal {
     const began = Date.now();
     // Transactions commit out of order, so "everything after the last ID" would skip some. The last
     // snapshot says exactly which ones had yet to end.
-    const unseen = sql`(xid >= ${this.#seen.xmax} or xid = any(${`{${this.#seen.running}}`}::xid8[]))`;
-    const { changes, snapshot, horizon, generation } = await this.#read(
-      this.#generation ? unseen : sql`false`,
+    const unseen = this.#generation
+      ? { since: this.#seen.xmax, running: `{${this.#seen.running}}` }
+      : { since: null, running: null };
+    const { changes, snapshot, horizon, generation } = onlyRow(
+      await readUnseen(this.#db, { source: this.source, ...unseen }),
     );
 
     const missed =
@@ -97,23 +126,6 @@ export class Journal {
     } else for (const change of changes) this.#follower.apply(change);
     this.#generation = generation;
     this.#caughtUpAt = began;
-  }
-
-  /** IDs above the snapshot came with a dump from another server, and mean nothing on this one. */
-  async #read(which: SQL): Promise<Reading> {
-    const { rows } = await this.#db.execute<Reading>(sql`
-      select
-        snapshot::text,
-        (select coalesce(json_agg(change), '[]') from (
-          select xid::text::bigint as position, created, keys from platform.journal
-          where source = ${this.source} and xid < pg_snapshot_xmax(snapshot) and ${which}
-          limit ${MAX_ROWS}) as change) as changes,
-        (select coalesce(max(xid::text::float8), 0) from platform.journal_horizon
-          where xid < pg_snapshot_xmax(snapshot)) as horizon,
-        ${generationOf(this.source)} as generation
-      from pg_current_snapshot() as snapshot`);
-    if (!rows[0]) throw new Error("The journal query returned no row");
-    return rows[0];
   }
 }
 

@@ -110,7 +110,7 @@ export class KafkaLog implements EventLog {
         sessionTimeout: SESSION_MS,
         rebalanceTimeout: 15_000,
         heartbeatInterval: HEARTBEAT_MS,
-        maxWaitTimeInMs: 400,
+        maxWaitTimeInMs: HEARTBEAT_MS, // An event ends the wait at once. A stop has to sit it out.
         maxBytesPerPartition: MAX_BATCH_BYTES,
         retry: { retries: 5, restartOnFailure: async () => false },
       });

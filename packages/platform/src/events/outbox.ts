@@ -7,7 +7,7 @@ import { batched, every, type Log, logOutages, type Worker } from "../flow/index
 import { type EventLog, MAX_BATCH_BYTES } from "./log.ts";
 
 /** A writer wakes its own relay. The poll finds what a crash or an outage left behind. */
-const POLL_MS = 500;
+const POLL_MS = 1000;
 const ROWS_AT_ONCE = 1000;
 
 type Row = { position: string; topic: string; key: string; value: string; bytesSoFar: number };

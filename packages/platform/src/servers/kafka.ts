@@ -59,6 +59,8 @@ controller.listener.names=CONTROLLER
 listeners=PLAINTEXT://127.0.0.1:${self.port},CONTROLLER://127.0.0.1:${self.peerPort}
 advertised.listeners=PLAINTEXT://127.0.0.1:${self.port}
 log.dirs=data
+# Unless told not to, an idle controller writes and syncs an empty record twice a second.
+metadata.max.idle.interval.ms=0
 auto.create.topics.enable=false
 default.replication.factor=${all.length}
 min.insync.replicas=${majority}

@@ -1,7 +1,7 @@
 // Who is running. Each instance beats into a Postgres table and reads everyone's beats. Silence is counted
 // in this reader's own successful reads, not in seconds, so an outage or a laptop's sleep drops no one.
 import { eq, sql } from "drizzle-orm";
-import type { Db } from "../db/index.ts";
+import { type Db, prepared } from "../db/index.ts";
 import { instances } from "../db/schema.ts";
 import { every, type Log, type Worker } from "../flow/index.ts";
 
@@ -13,6 +13,18 @@ export interface Instance {
   url: string;
   pid: number;
 }
+
+/** A beat need not wait for the disk: if it is lost, another follows. */
+const writeBeat = prepared(sql`
+  insert into ${instances} (url, service, pid, seen_at)
+  values (${sql.placeholder("url")}, ${sql.placeholder("service")}, ${sql.placeholder("pid")}, now())
+  on conflict (url) do update set service = excluded.service, pid = excluded.pid, seen_at = now()
+  returning set_config('synchronous_commit', 'off', true)`);
+
+const readBeats = prepared<Instance & { beat: string; old: boolean }>(sql`
+  select service, url, pid, seen_at::text as beat,
+         seen_at < now() - ${MISSED_BEATS * BEAT_MS} * interval '1 millisecond' as old
+  from ${instances} order by service, url`);
 
 export class Instances {
   readonly #db: Db;
@@ -34,19 +46,12 @@ export class Instances {
   }
 
   async refresh(): Promise<void> {
-    const rows = await this.#db
-      .select({
-        instance: { service: instances.service, url: instances.url, pid: instances.pid },
-        beat: sql<string>`${instances.seenAt}::text`,
-        old: sql<boolean>`${instances.seenAt} < now() - ${MISSED_BEATS * BEAT_MS} * interval '1 millisecond'`,
-      })
-      .from(instances)
-      .orderBy(instances.service, instances.url);
+    const rows = await readBeats(this.#db, {});
 
     const before = this.#heard;
     this.#heard = new Map();
     this.#alive = [];
-    for (const { instance, beat, old } of rows) {
+    for (const { beat, old, ...instance } of rows) {
       const last = before.get(instance.url) ?? { beat, missed: old ? MISSED_BEATS : 0 };
       const missed = last.beat === beat ? last.missed + 1 : 0;
       this.#heard.set(instance.url, { beat, missed });
@@ -57,8 +62,7 @@ export class Instances {
   /** Lists `self` as ready until the returned worker is stopped, and keeps `alive` up to date. */
   async join(self: Instance, log: Log): Promise<Worker> {
     const beat = async () => {
-      const row = { ...self, seenAt: sql`now()` };
-      await this.#db.insert(instances).values(row).onConflictDoUpdate({ target: instances.url, set: row });
+      await writeBeat(this.#db, { ...self });
       await this.refresh();
     };
     await beat();

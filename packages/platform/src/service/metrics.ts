@@ -5,7 +5,7 @@ export type { Registry };
 
 export function openMetrics(): Registry {
   const register = new Registry();
-  collectDefaultMetrics({ register, eventLoopMonitoringPrecision: 100 });
+  collectDefaultMetrics({ register, eventLoopMonitoringPrecision: 500 });
   return register;
 }
 
