@@ -1,7 +1,7 @@
 # Two targets: `services` runs any one service, and `tools` adds what the casebook command calls.
 FROM grafana/k6:1.2.3 AS k6
 
-FROM node:24.11.1-bookworm-slim AS services
+FROM node:26.15.1-bookworm-slim AS services
 ENV CASEBOOK_HOME=/var/lib/casebook CASEBOOK_CACHE=/var/cache/casebook
 RUN install -d -o node -g node /app "$CASEBOOK_HOME" "$CASEBOOK_CACHE"
 WORKDIR /app

@@ -16,6 +16,7 @@ import { bloom } from "./shortener/bloom.ts";
 import { creates } from "./shortener/creates.ts";
 import { redirects } from "./shortener/redirects.ts";
 import { start } from "./shortener/start.ts";
+import { footprint } from "./stack/footprint.ts";
 
 export const benchmarks: Record<string, Record<string, Experiment>> = {
   autocomplete: { lookups, keystrokes, snapshot },
@@ -23,4 +24,5 @@ export const benchmarks: Record<string, Record<string, Experiment>> = {
   gateway: { decisions, proxy, ring, clients },
   chat: { direct, rooms, idle },
   feed: { home, pushes, visibility },
+  stack: { footprint },
 };

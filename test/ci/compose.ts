@@ -1,6 +1,7 @@
-// Validates docker-compose.yml with Compose itself, which needs no Docker engine for that.
+// docker-compose.yml as Compose itself validates and resolves it, which needs no Docker engine.
 import { findProgram } from "@casebook/platform/servers";
 import { execa } from "execa";
+import { neutralEnv } from "../e2e/stack.ts";
 import { ROOT } from "../rules/repository.ts";
 
 const hasPlugin = !(await execa("docker", ["compose", "version"], { reject: false })).failed;
@@ -18,6 +19,21 @@ const standalone = () =>
     },
     { yes: true, progress: console.error },
   );
-const [program, ...words] = hasPlugin ? ["docker", "compose"] : [await standalone()];
-await execa(program, [...words, "--profile", "tools", "config", "--quiet"], { cwd: ROOT, stdio: "inherit" });
-console.log("docker-compose.yml is valid");
+
+interface Container {
+  /** Present if it runs Casebook's own image. */
+  build?: object;
+  command: string[] | null;
+  environment?: Record<string, string | null>;
+  healthcheck?: { test: string[] };
+}
+
+export async function composeServices(settings: NodeJS.ProcessEnv): Promise<Record<string, Container>> {
+  const [program, ...words] = hasPlugin ? ["docker", "compose"] : [await standalone()];
+  const { stdout } = await execa(program, [...words, "--profile", "*", "config", "--format", "json"], {
+    cwd: ROOT,
+    env: { ...neutralEnv(), ...settings },
+    extendEnv: false,
+  });
+  return JSON.parse(stdout).services;
+}

@@ -1,5 +1,5 @@
 // Does what the docs say: the README's two commands, then the "Try it" section of each study, as written.
-// Only the port differs, so that a stack that is already running is left alone.
+// Only the port differs, so that a stack that is already running is left alone. It runs on the current Node LTS.
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { STUDIES } from "@casebook/infra/studies";
@@ -7,16 +7,18 @@ import { Teardown, until } from "@casebook/platform/flow";
 import { execa } from "execa";
 import { privateStack } from "../e2e/stack.ts";
 import { ROOT, read } from "../rules/repository.ts";
+import { pathWithLts } from "./lts.ts";
 
 const shellBlocks = (markdown: string) =>
   [...markdown.matchAll(/```sh\n([\s\S]*?)```/g)].map(([, block = ""]) => block);
 
 await Teardown.after(async (defer) => {
   const { env, url, status, casebook, processes } = await privateStack(defer);
+  const PATH = await pathWithLts(defer);
   const shell = (script: string, stdout: "inherit" | ["inherit", "pipe"] = "inherit") =>
     execa("bash", ["-euo", "pipefail", "-c", script.replaceAll("http://127.0.0.1:8080", url)], {
       cwd: ROOT,
-      env,
+      env: { ...env, PATH },
       extendEnv: false,
       stdio: ["ignore", stdout, "inherit"],
     });

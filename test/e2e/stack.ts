@@ -11,7 +11,7 @@ const SETTINGS = new RegExp(`^(DATABASE_URL|REDIS_URL|LOG_LEVEL|(${PREFIXES.join
 const KEPT = ["CASEBOOK_CACHE", "NODE_EXTRA_CA_CERTS"];
 
 /** The environment without any URL or setting of the developer's, which must not reach a throwaway stack. */
-const neutralEnv = () =>
+export const neutralEnv = () =>
   Object.fromEntries(
     Object.entries(process.env).filter(([name]) => !SETTINGS.test(name) || KEPT.includes(name)),
   );

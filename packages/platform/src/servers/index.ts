@@ -1,4 +1,5 @@
 export { Child, type Cluster, type Node, type Server } from "./child.ts";
+export { cacheDirectory } from "./installs.ts";
 export { findKafka, kafkaCluster, kafkaServer } from "./kafka.ts";
 export { freePort, isFree } from "./ports.ts";
 export { findPostgres, postgresServer } from "./postgres.ts";
