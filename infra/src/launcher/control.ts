@@ -36,8 +36,8 @@ export const stack = z.object({
 });
 export type Stack = z.infer<typeof stack>;
 
-/** `stack` is missing while the launcher is starting or stopping. */
-const answer = z.object({ pid: z.int(), stack: stack.optional() });
+/** `stack` is missing while the launcher is starting or stopping, or if it is of a version that says it otherwise. */
+const answer = z.object({ pid: z.int(), stack: stack.optional().catch(undefined) });
 
 function readRecord(home: Home) {
   try {
