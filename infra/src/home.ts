@@ -34,6 +34,8 @@ const state = z.object({
   version: z.literal(1),
   ports: z.record(z.string(), z.int()),
   events: z.enum(["kafka", "cluster", "redis", "outside"]).optional(),
+  /** Where the files are that the private database knows of. Unless it says otherwise, in the directory. */
+  blobs: z.enum(["directory", "cluster", "outside"]).optional(),
   cluster: z.boolean().optional(),
   seeded: z.array(z.string()),
 });
@@ -103,7 +105,7 @@ export class Home {
   }
 
   /** Generated the first time it is asked for, and readable by the owner only. */
-  secret(name: "postgres" | "redis" | "tokens"): string {
+  secret(name: "postgres" | "redis" | "s3" | "tokens"): string {
     const file = this.path("secrets", name);
     if (!existsSync(file)) writeWhole(file, randomBytes(32).toString("hex"));
     return readFileSync(file, "utf8").trim();

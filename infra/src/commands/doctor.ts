@@ -45,6 +45,13 @@ export async function doctor(home: Home): Promise<void> {
     unless("KAFKA_BROKERS", async () => (await findKafka(lookOnly)).at(-1) ?? ""),
     Boolean(process.env.KAFKA_BROKERS),
   );
+  await check(
+    "Blobs",
+    unless("S3_BUCKET", async () =>
+      home.exists && home.state.cluster ? findProgram(PROGRAMS.seaweedfs, lookOnly) : home.path("blobs"),
+    ),
+    Boolean(process.env.S3_BUCKET) || !hasConda(),
+  );
   await check("k6", () => findProgram(PROGRAMS.k6, lookOnly), false);
   await check("Stack", async () => {
     const { CASEBOOK_PORT: port, CASEBOOK_SHORT_PORT: short } = readSettings(launchSettings, process.env);

@@ -1,7 +1,6 @@
 // `casebook lab` and `casebook bench`. Each experiment gets servers of its own, and none sees the real stack.
-import { join } from "node:path";
 import { Runs } from "@casebook/console/runs";
-import { Blobs } from "@casebook/platform/blobs";
+import { Blobs, blobsAt } from "@casebook/platform/blobs";
 import { Fixable } from "@casebook/platform/flow";
 import {
   claimLines,
@@ -14,6 +13,8 @@ import {
 import { Scratch } from "@casebook/platform/servers";
 import { installDependencies } from "../../bin/install.mjs";
 import type { Home } from "../home.ts";
+import { namespace } from "../launcher/blobs.ts";
+import { askLauncher } from "../launcher/control.ts";
 import { ROOT, requireCheckout } from "../layout.ts";
 import { choose, STUDIES } from "../studies.ts";
 import { progress, tidily } from "../terminal.ts";
@@ -54,10 +55,10 @@ export const bench = (home: Home, selector: string | undefined, options: Options
 
 /** Leaves a result where the console will find it. */
 async function keep(home: Home, result: Result, quick: boolean): Promise<void> {
-  const { CASEBOOK_BLOBS, CASEBOOK_NAMESPACE } = process.env;
-  if (!CASEBOOK_BLOBS) home.create();
-  const directory = join(CASEBOOK_BLOBS || home.path("blobs"), CASEBOOK_NAMESPACE || "casebook", "console");
-  await new Runs(await Blobs.open(directory)).keep(result.name, result, quick);
+  const running = (await askLauncher(home))?.stack?.status.backing.blobs ?? process.env.CASEBOOK_BLOBS;
+  if (!running) home.create();
+  const blobs = await Blobs.open(blobsAt(running || home.path("blobs"), namespace(), "console"));
+  await new Runs(blobs).keep(result.name, result, quick);
 }
 
 async function runAll(

@@ -68,10 +68,11 @@ async function detach(home: Home, options: LaunchOptions): Promise<void> {
   home.create();
   if (process.stdin.isTTY) {
     // The launcher will have no terminal, so whatever needs asking is asked now. It reports what is missing.
-    const { DATABASE_URL, REDIS_URL, KAFKA_BROKERS } = process.env;
+    const { DATABASE_URL, REDIS_URL, KAFKA_BROKERS, S3_BUCKET } = process.env;
     const installing = { yes: options.yes, progress };
     if (!DATABASE_URL) await findPostgres(home.path("postgres"), installing);
     if (!REDIS_URL) await findProgram(PROGRAMS.redis, installing);
+    if (!S3_BUCKET && options.cluster) await findProgram(PROGRAMS.seaweedfs, installing);
     if (!KAFKA_BROKERS && (options.events ?? home.state.events) !== "redis")
       await findKafka(installing).catch(() => {});
   }

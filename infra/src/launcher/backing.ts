@@ -12,6 +12,7 @@ import {
   redisCluster,
   redisServer,
   type Server,
+  s3Server,
 } from "@casebook/platform/servers";
 import type { Home } from "../home.ts";
 import { numbered } from "./fleet.ts";
@@ -22,6 +23,8 @@ const REDIS_NODES = 6;
 
 /** "cluster" is three private brokers, and "outside" is the Kafka that KAFKA_BROKERS names. */
 export type EventLog = "kafka" | "cluster" | "redis" | "outside";
+
+type BlobStore = "directory" | "cluster" | "outside";
 
 /** A lone server is one node, and an outside server has none. */
 export type Backing = Cluster;
@@ -93,6 +96,34 @@ export class BackingServers {
     return { use, drain: last === use ? undefined : last };
   }
 
+  async blobStore(kind: BlobStore): Promise<Backing> {
+    const home = this.#home;
+    // Asked in any case, so that half of a bucket's settings is an error.
+    const named = await outside("S3_BUCKET");
+    if (kind === "outside" && named) return named;
+    if (kind !== "cluster") return { url: home.path("blobs"), nodes: [] };
+    const portFor = (name: string) => home.port(`cluster/s3/${name}`);
+    return alone(await s3Server({ ...(await this.#node("s3")), password: home.secret("s3"), portFor }));
+  }
+
+  /**
+   * The blob store to run on, and the one whose files must move into it. An outside database with an outside bucket
+   * has nothing to do with the files that are here, so they stay.
+   */
+  chooseBlobStore(): { use: BlobStore; empty?: BlobStore } {
+    const { S3_BUCKET, DATABASE_URL } = process.env;
+    if (S3_BUCKET && DATABASE_URL) return { use: "outside" };
+    const last = this.#home.state.blobs ?? "directory";
+    if (last === "outside" && !S3_BUCKET)
+      throw new Fixable(
+        'This stack\'s files are in a bucket: set S3_BUCKET again, or start afresh with "casebook reset".',
+      );
+    const use = S3_BUCKET ? "outside" : this.#clustered ? "cluster" : "directory";
+    if (use !== last) return { use, empty: last };
+    // A lab that runs while the stack is down leaves its result in the directory.
+    return { use, empty: use === "directory" ? undefined : "directory" };
+  }
+
   async #loneRedis(role: "redis" | "streams"): Promise<Backing> {
     return alone(
       await redisServer({ ...(await this.#place(role)), role, password: this.#home.secret("redis") }),
@@ -110,20 +141,22 @@ export class BackingServers {
     };
   }
 
-  /** They have files and ports apart from the lone server's, which runs beside them while it is drained. */
-  async #nodes(kind: string, count: number): Promise<Node[]> {
+  /** It has files and ports apart from the lone server's, which runs beside it while it is drained. */
+  async #node(name: string) {
     const home = this.#home;
+    return {
+      ...this.#installing,
+      name,
+      directory: home.path("cluster", name),
+      logFile: home.logFile(name),
+      port: await home.port(`cluster/${name}`),
+    };
+  }
+
+  async #nodes(kind: string, count: number): Promise<Node[]> {
     const nodes: Node[] = [];
-    for (const name of numbered(kind, count)) {
-      nodes.push({
-        ...this.#installing,
-        name,
-        directory: home.path("cluster", name),
-        logFile: home.logFile(name),
-        port: await home.port(`cluster/${name}`),
-        peerPort: await home.port(`cluster/${name}/peers`),
-      });
-    }
+    for (const name of numbered(kind, count))
+      nodes.push({ ...(await this.#node(name)), peerPort: await this.#home.port(`cluster/${name}/peers`) });
     return nodes;
   }
 }

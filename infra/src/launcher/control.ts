@@ -17,7 +17,12 @@ export const stack = z.object({
   status: z.object({
     url: z.string(),
     events: z.enum(["kafka", "redis"]),
-    backing: z.object({ postgres: z.string(), redis: z.string(), kafka: z.string().nullable() }),
+    backing: z.object({
+      postgres: z.string(),
+      redis: z.string(),
+      kafka: z.string().nullable(),
+      blobs: z.string().optional(),
+    }),
     services: z.array(
       z.object({ name: z.string(), url: z.string(), pid: z.int().nullable(), ready: z.boolean() }),
     ),

@@ -10,6 +10,7 @@ import type { Home } from "../home.ts";
 import { IS_CHECKOUT } from "../layout.ts";
 import { ROOT, SERVICES } from "../studies.ts";
 import { type Backing, BackingServers, type EventLog } from "./backing.ts";
+import { moveBlobs } from "./blobs.ts";
 import { type Stack, takeControl } from "./control.ts";
 import { headcount, planFleet, publicPorts } from "./fleet.ts";
 import { capLogs } from "./logs.ts";
@@ -77,7 +78,17 @@ export async function launch(
   const redis = await backing.redis();
   const events = await backing.chooseEventLog(options.events);
   const eventLog = await backing.eventLog(events.use);
-  await Promise.all([startServers([postgres, redis, eventLog]), IS_CHECKOUT && buildPages(ROOT, progress)]);
+  const blobs = backing.chooseBlobStore();
+  const blobStore = await backing.blobStore(blobs.use);
+  const servers = [postgres, redis, eventLog, blobStore];
+  await Promise.all([startServers(servers), IS_CHECKOUT && buildPages(ROOT, progress)]);
+
+  if (blobs.empty) {
+    const old = await backing.blobStore(blobs.empty);
+    const stopOld = old.nodes.length > 0 ? await startServers([old]) : undefined;
+    await moveBlobs(old.url, blobStore.url, () => home.remember({ blobs: blobs.use }), progress);
+    await stopOld?.();
+  }
 
   const secret = process.env.CASEBOOK_SECRET || home.secret("tokens");
   const envFor = (kind: EventLog, { url }: Backing) => ({
@@ -87,7 +98,7 @@ export async function launch(
     KAFKA_BROKERS: kind === "redis" ? "" : url,
     CASEBOOK_STREAMS_URL: kind === "redis" ? url : "",
     CASEBOOK_SECRET: secret,
-    CASEBOOK_BLOBS: home.path("blobs"),
+    CASEBOOK_BLOBS: blobStore.url,
     NODE_OPTIONS: `${process.env.NODE_OPTIONS ?? ""} ${options.watch ? "--enable-source-maps" : ""}`,
   });
 
@@ -128,12 +139,13 @@ export async function launch(
         postgres: postgres.url,
         redis: redis.url,
         kafka: events.use === "redis" ? null : eventLog.url,
+        blobs: blobStore.url,
       },
       services: await Promise.all(
         fleet.map(async ({ service, url, child }) => ({ name: service, url, ...(await stateOf(child)) })),
       ),
       servers: await Promise.all(
-        [postgres, redis, eventLog]
+        servers
           .flatMap(({ nodes }) => nodes)
           .map(async ({ url, child, role }) => ({
             name: child.name,

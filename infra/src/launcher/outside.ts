@@ -1,9 +1,12 @@
 // Servers that the environment names. Services ride out an outage without a word to the terminal, so a wrong
 // address is caught here, before they start.
+import { Blobs, blobsAt, bucketSettings, locationOf } from "@casebook/platform/blobs";
 import { openDb } from "@casebook/platform/db";
 import { openEventLog } from "@casebook/platform/events";
 import { createLog, type Defer, Fixable, Teardown } from "@casebook/platform/flow";
 import { openRedis } from "@casebook/platform/redis";
+import { readSettings } from "@casebook/platform/service";
+import { namespace } from "./blobs.ts";
 
 const log = createLog("launcher", "silent");
 
@@ -26,13 +29,18 @@ const PINGS = {
     defer(() => eventLog.close());
     await eventLog.ping();
   },
+  async S3_BUCKET(location: string) {
+    const blobs = await Blobs.open(blobsAt(location, namespace(), "launcher"));
+    await blobs.read("nothing");
+  },
 };
 
 export type Setting = keyof typeof PINGS;
 
 /** Returns the server that `setting` names, once it has answered, or undefined if it names none. */
 export async function outsideServer(setting: Setting): Promise<{ url: string } | undefined> {
-  const url = process.env[setting];
+  const url =
+    setting === "S3_BUCKET" ? locationOf(readSettings(bucketSettings, process.env)) : process.env[setting];
   if (!url) return undefined;
   await Teardown.after((defer) => PINGS[setting](url, defer)).catch((cause) => {
     if (cause instanceof Fixable) throw cause;

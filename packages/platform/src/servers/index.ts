@@ -6,4 +6,5 @@ export { findPostgres, postgresServer } from "./postgres.ts";
 export { beside, consents, findProgram, hasConda, type Installing, PROGRAMS } from "./programs.ts";
 export { redisServer } from "./redis.ts";
 export { redisCluster } from "./redis-cluster.ts";
+export { s3Server } from "./s3.ts";
 export { Scratch, scratchDirectory } from "./scratch.ts";

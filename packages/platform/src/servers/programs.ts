@@ -61,6 +61,15 @@ export const PROGRAMS = {
     site: "https://maven.apache.org",
     apt: "maven",
   },
+  seaweedfs: {
+    title: "SeaweedFS 4.18+",
+    binary: "weed",
+    version: ["version", /^version \S+ (\d+)\./],
+    minMajor: 4,
+    conda: "seaweedfs=4",
+    brew: "seaweedfs",
+    site: "https://github.com/seaweedfs/seaweedfs/releases",
+  },
   k6: {
     title: "k6",
     binary: "k6",

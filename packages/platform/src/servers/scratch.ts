@@ -13,6 +13,7 @@ import { postgresServer } from "./postgres.ts";
 import { findProgram, type Installing, type Program } from "./programs.ts";
 import { redisServer } from "./redis.ts";
 import { redisCluster } from "./redis-cluster.ts";
+import { s3Server } from "./s3.ts";
 
 export function scratchDirectory(defer: Defer): string {
   // Root's own TMPDIR may be out of reach of the user that runs Postgres.
@@ -22,7 +23,7 @@ export function scratchDirectory(defer: Defer): string {
   return directory;
 }
 
-type Kind = "postgres" | "redis" | "streams" | "kafka";
+type Kind = "postgres" | "redis" | "streams" | "kafka" | "s3";
 
 export class Scratch {
   readonly directory: string;
@@ -87,6 +88,7 @@ export class Scratch {
     let server: Server;
     if (kind === "postgres") server = await postgresServer(options);
     else if (kind === "kafka") server = await kafkaServer(options);
+    else if (kind === "s3") server = await s3Server({ ...options, portFor: () => freePort() });
     else server = await redisServer({ ...options, role: kind });
     await this.run([server]);
     return server;

@@ -2,12 +2,11 @@
 // loses nothing: unready, hand over, drain HTTP, workers, clients.
 import { createServer, type RequestListener } from "node:http";
 import { hostname } from "node:os";
-import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { PgTable } from "drizzle-orm/pg-core";
 import type { RequestHandler } from "express";
 import type { z } from "zod";
-import { Blobs } from "../blobs/index.ts";
+import { Blobs, blobsAt, locationOf } from "../blobs/index.ts";
 import { type Db, migrate, openDb, sweep } from "../db/index.ts";
 import { Events, openEventLog } from "../events/index.ts";
 import { createLog, type Defer, Fixable, type Log, Teardown, type Worker } from "../flow/index.ts";
@@ -129,9 +128,10 @@ async function assemble<Config>(service: Service<Config>, env: NodeJS.ProcessEnv
       return redis;
     },
     async openBlobs() {
-      if (!settings.CASEBOOK_BLOBS)
-        throw new Fixable(`${service.name} stores files: set CASEBOOK_BLOBS to a directory.`);
-      return Blobs.open(join(settings.CASEBOOK_BLOBS, settings.CASEBOOK_NAMESPACE, service.name));
+      const root = locationOf(settings) ?? settings.CASEBOOK_BLOBS;
+      if (!root)
+        throw new Fixable(`${service.name} stores files: set S3_BUCKET, or CASEBOOK_BLOBS to a directory.`);
+      return Blobs.open(blobsAt(root, settings.CASEBOOK_NAMESPACE, service.name));
     },
     async openEvents() {
       const eventLog = await openEventLog(settings, log);

@@ -1,5 +1,6 @@
 // Settings are environment variables, checked once at the start. A bad one stops the start with one sentence.
 import { z } from "zod";
+import { bucketSettings } from "../blobs/index.ts";
 import { Fixable } from "../flow/index.ts";
 
 const PORT_RULE = "must be a port number from 1 to 65535";
@@ -33,13 +34,14 @@ export const serverUrls = z.object({
 });
 
 export const serviceSettings = serverUrls.extend({
+  ...bucketSettings.shape,
   CASEBOOK_STREAMS_URL: redisUrl.optional(),
   CASEBOOK_SECRET: z.string("must be set").min(32, "must be at least 32 characters"),
   CASEBOOK_NAMESPACE: z
     .string()
     .regex(/^[\w-]+$/, "may hold only letters, digits, - and _")
     .default("casebook"),
-  /** A directory that every instance shares. */
+  /** A directory that every instance shares, or the location of a bucket. S3_BUCKET comes first. */
   CASEBOOK_BLOBS: z.string().optional(),
   CASEBOOK_LISTEN_HOST: z.string().default("127.0.0.1"),
   CASEBOOK_LISTEN_PORT: port.optional(),
