@@ -59,6 +59,8 @@ export async function prepareTraffic(
             ...env,
           },
           stdio: heldAt ? "pipe" : ["ignore", "inherit", "inherit"],
+          // Linux shares the processors out by session, and a chaos run's links must not wait their turn behind k6.
+          detached: Boolean(heldAt),
           reject: false,
         },
       ),
