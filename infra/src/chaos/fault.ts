@@ -29,7 +29,8 @@ export interface Fault {
   disconnects?: boolean;
   /** Whether the rate is multiplied by this much meanwhile. */
   surge?: number;
-  kills?: boolean;
+  /** Whether an instance may never send the telemetry that it had in hand. */
+  losesTelemetry?: boolean;
   stopsPostgres?: boolean;
   harm?: Harm;
 }

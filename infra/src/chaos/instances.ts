@@ -33,7 +33,7 @@ export const INSTANCE_FAULTS: Record<string, Fault> = {
     mendSeconds: 3,
     proof: "it came back as another process",
     inflict: (scene) => end(scene, oneOfEach(scene), "SIGKILL"),
-    kills: true,
+    losesTelemetry: true,
   },
   "kill-gateway": {
     does: "kill -9 of the only gateway",
@@ -47,6 +47,7 @@ export const INSTANCE_FAULTS: Record<string, Fault> = {
     does: "one of two instances is held still for longer than its leases last",
     seconds: 12,
     proof: "it answered no probe",
+    losesTelemetry: true,
     inflict(scene) {
       const victims = oneOfEach(scene);
       return whileFrozen(

@@ -71,7 +71,7 @@ export async function trial(
   defer(() => db.$client.end());
   const observed: Observed[] = [];
   for (const [i, { name, service, load, rate, traffic }] of runs.entries()) {
-    const harm = { ...fault.harm, unsent: fault.kills ? UNSENT_SECONDS * rate : 0 };
+    const harm = { ...fault.harm, unsent: fault.losesTelemetry ? UNSENT_SECONDS * rate : 0 };
     observed.push({
       ...{ study: name, rate, happened, beganAtMs, mendedAtMs, caughtUpAtMs: caughtUpAtMs[i] ?? 0 },
       outlivesPostgres: load.outlivesPostgres ?? [],

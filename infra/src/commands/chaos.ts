@@ -61,7 +61,10 @@ export async function chaos(only: string | undefined, options: Options): Promise
         progress(`${name}: ${fault.does}${fault.seconds > 0 ? `, for ${fault.seconds} s` : ""}`);
         const plan = {
           ...{ k6, fault, random: seededRandom(seed) },
-          studies: group.map((study) => ({ ...study, rate: Math.ceil(study.load.rate / group.length) })),
+          studies: group.map((study) => ({
+            ...study,
+            rate: Math.ceil(study.load.rate / (group.length > 1 ? 2 * group.length : 1)),
+          })),
           afterSeconds: quick ? QUICK.afterSeconds : AFTER_SECONDS,
         };
         const teardown = new Teardown();

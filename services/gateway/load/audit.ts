@@ -52,7 +52,8 @@ export const lose: Load["lose"] = async (_tx, ledger) => {
   const attempts = attempt.array().parse(ledger);
   const { userId } = attempts.find(({ outcome }) => outcome === "refused") ?? {};
   ledger.splice(
-    attempts.findIndex((it) => it.userId === userId && it.outcome === "acknowledged"),
-    1,
+    0,
+    ledger.length,
+    ...attempts.filter((it) => it.userId !== userId || it.outcome === "refused"),
   );
 };

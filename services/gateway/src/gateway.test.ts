@@ -5,7 +5,7 @@ import { connect, createServer } from "node:net";
 import { buffer, json } from "node:stream/consumers";
 import { until } from "@casebook/platform/flow";
 import { freePort } from "@casebook/platform/servers";
-import { Forwarding } from "@casebook/platform/service";
+import { Forwarding, RETRY_HEADER } from "@casebook/platform/service";
 import { afterTest, faultyLink, sandbox } from "@casebook/platform/testing";
 import { expect, test } from "vitest";
 import { gateway } from "./index.ts";
@@ -140,11 +140,12 @@ test("a write whose connection is refused goes to another instance, with its bod
 
 test("when an instance hangs up, a read is tried on the next and a write is not", async () => {
   const seen = [];
-  const hangUp = (req) => seen.push(req.method) && req.socket.destroy();
+  const hangUp = (req) =>
+    seen.push(req.method + (req.headers[RETRY_HEADER] ? " again" : "")) && req.socket.destroy();
   await upstreams("rude", hangUp, hangUp);
   expect((await fetch(`${url}/api/rude/x`, { method: "DELETE" })).status).toBe(503);
   expect((await fetch(`${url}/api/rude/x`)).status).toBe(503);
-  expect(seen).toEqual(["DELETE", "GET", "GET"]);
+  expect(seen).toEqual(["DELETE", "GET", "GET again"]);
 });
 
 test("requests that wait on a frozen instance go elsewhere, but one that has only lost Postgres may finish", async () => {

@@ -6,7 +6,7 @@ import type { Socket } from "node:net";
 import { Readable } from "node:stream";
 import { Problem, unavailable } from "@casebook/platform/api";
 import type { Log } from "@casebook/platform/flow";
-import { type Forwarding, sendProblem } from "@casebook/platform/service";
+import { type Forwarding, RETRY_HEADER, sendProblem } from "@casebook/platform/service";
 import { type Dispatcher, errors } from "undici";
 import type { Balancer } from "./balancer.ts";
 import type { Connections } from "./connections.ts";
@@ -142,6 +142,7 @@ export class ReverseProxy {
             if (error instanceof errors.HeadersTimeoutError)
               return finish(new Problem(504, `${service} did not answer in time.`));
             this.#balancer.avoid(origin);
+            if (upstream) headers[RETRY_HEADER] = "1";
             if (!upstream || (isRepeatable && !res.headersSent)) return attempt();
             finish(unavailable(`${service} stopped answering. A write may or may not have been stored.`));
           },

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { transaction } from "@casebook/platform/db";
 import { Events, openEventLog } from "@casebook/platform/events";
-import { Forwarding } from "@casebook/platform/service";
+import { Forwarding, RETRY_HEADER } from "@casebook/platform/service";
 import { afterTest, log } from "@casebook/platform/testing";
 import { sql } from "drizzle-orm";
 import fc from "fast-check";
@@ -65,7 +65,7 @@ test("no address, browser or referring path reaches the log or the database", as
   }
 });
 
-test("HEAD requests and preview bots are redirected but not counted; curl and odd phones are", async () => {
+test("HEAD requests, retries and preview bots are redirected but not counted; curl and odd phones are", async () => {
   const code = await newCode();
   const robots = [
     "Slackbot-LinkExpanding 1.0",
@@ -79,6 +79,7 @@ test("HEAD requests and preview bots are redirected but not counted; curl and od
     expect((await one.visit(code, { headers: { "user-agent": agent } })).status).toBe(302);
   }
   expect((await one.visit(code, { method: "HEAD" })).status).toBe(302);
+  await one.visit(code, { headers: { [RETRY_HEADER]: "1" } });
   expect((await statsOf(code)).clicks).toBe(2);
 });
 

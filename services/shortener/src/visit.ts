@@ -2,6 +2,7 @@
 // The address and the browser are hashed and cut down here, and go no further.
 import type { IncomingMessage } from "node:http";
 import { hash32 } from "@casebook/hashing";
+import { RETRY_HEADER } from "@casebook/platform/service";
 import { HyperLogLog } from "@casebook/sketches";
 
 /** Programs that fetch a link because it was pasted or published. curl and the like are someone clicking. */
@@ -41,7 +42,7 @@ export function visitOf(
   seed: number,
 ): Visit | undefined {
   const browser = browserOf(headers["user-agent"]);
-  if (method === "HEAD" || browser.isRobot) return undefined;
+  if (method === "HEAD" || browser.isRobot || RETRY_HEADER in headers) return undefined;
   return {
     visitor: HyperLogLog.mark(hash32(address, browser.hash ^ seed)),
     referrer: hostOf(headers.referer),

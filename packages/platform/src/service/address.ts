@@ -5,6 +5,9 @@ import type { IncomingMessage } from "node:http";
 
 const PROOF_HEADER = "x-casebook-gateway";
 
+/** Set on a read that another instance was sent first, and may yet act on if it was only frozen. */
+export const RETRY_HEADER = "x-casebook-retry";
+
 export class Forwarding {
   readonly #proof: string;
   readonly #proofBytes: Buffer;

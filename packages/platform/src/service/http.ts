@@ -6,6 +6,10 @@ import { Fixable } from "../flow/index.ts";
 import { normalizeUrl } from "../identity/index.ts";
 
 const DRAIN_TIMEOUT_MS = 8000;
+/** How many waiting connections are let in before the requests of those already in get their turn. */
+const ACCEPTS_IN_A_ROW = 100;
+
+let hasJustAccepted = false;
 
 /** Returns whether it has taken the request, which it may still give to `app` later. It must not throw. */
 export type Intercept = (req: IncomingMessage, res: ServerResponse, app: RequestListener) => boolean;
@@ -44,6 +48,7 @@ export async function listen(server: Server, host: string, port: number): Promis
   // Node would cut off any upload after five minutes. What ends one here is silence.
   server.requestTimeout = 6 * 3_600_000;
   server.timeout = 120_000;
+  server.on("connection", () => (hasJustAccepted = true));
   await once(server.listen({ host, port, backlog: 4096 }), "listening").catch((error) => {
     throw new Fixable(`Port ${port} cannot be used (${error.code}): stop the program that holds it.`);
   });
@@ -70,10 +75,16 @@ export async function drain(server: Server): Promise<void> {
  * Handles all the requests of one turn of the event loop together, after reading them: the processor's caches
  * stay warm, and a client on the same machine is woken once for many answers. Under load that is worth about
  * a quarter more requests. Idle, it adds no wait.
+ *
+ * Node accepts one connection in each turn, so when turns are long, new clients wait for seconds while the others are
+ * served. Requests therefore stand back, for a few empty turns, as long as connections keep coming.
  */
 export function inTurns(listener: RequestListener): RequestListener {
   let arrived: ServerResponse[] = [];
-  function handleAll() {
+  function handleAll(accepts = 0) {
+    const standsBack = hasJustAccepted && accepts < ACCEPTS_IN_A_ROW;
+    hasJustAccepted = false;
+    if (standsBack) return void setImmediate(handleAll, accepts + 1);
     const responses = arrived;
     arrived = [];
     for (const res of responses) if (!res.req.socket.destroyed) listener(res.req, res);

@@ -1,5 +1,5 @@
 export type { RequestHandler } from "express";
-export { Forwarding } from "./address.ts";
+export { Forwarding, RETRY_HEADER } from "./address.ts";
 export { catchUpRoute } from "./app.ts";
 export { type Endpoint, handle, parse } from "./endpoints.ts";
 export type { Intercept } from "./http.ts";
