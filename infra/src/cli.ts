@@ -161,6 +161,7 @@ for (const [name, description] of [
     .description(description)
     .argument("[study[/name]]")
     .option("--quick", "small inputs; only claims that are counts decide the exit code")
+    .option("--once", "one round, not three")
     .option("--json", "as JSON")
     .option("--record", "rewrite the figures in the case study")
     .option(...yes)

@@ -15,12 +15,11 @@ import { ring } from "./gateway/ring.ts";
 import { bloom } from "./shortener/bloom.ts";
 import { creates } from "./shortener/creates.ts";
 import { redirects } from "./shortener/redirects.ts";
-import { start } from "./shortener/start.ts";
 import { footprint } from "./stack/footprint.ts";
 
 export const benchmarks: Record<string, Record<string, Experiment>> = {
   autocomplete: { lookups, keystrokes, snapshot },
-  shortener: { redirects, creates, bloom, start },
+  shortener: { redirects, creates, bloom },
   gateway: { decisions, proxy, ring, clients },
   chat: { direct, rooms, idle },
   feed: { home, pushes, visibility },

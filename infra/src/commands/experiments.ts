@@ -21,6 +21,7 @@ import { progress, tidily } from "../terminal.ts";
 
 interface Options {
   quick?: boolean;
+  once?: boolean;
   json?: boolean;
   record?: boolean;
   yes?: boolean;
@@ -64,12 +65,15 @@ async function keep(home: Home, result: Result, quick: boolean): Promise<void> {
 async function runAll(
   home: Home,
   selector: string | undefined,
-  { quick = false, json, record, yes }: Options,
+  { quick = false, once, json, record, yes }: Options,
   subjects: Subjects,
   catalogue: Catalogue,
 ) {
   if (record) requireCheckout("--record");
-  if (quick && record) throw new Fixable("Quick figures are not worth recording: drop --quick or --record.");
+  if ((quick || once) && record)
+    throw new Fixable(
+      `Such figures are not worth recording: drop ${quick ? "--quick" : "--once"} or --record.`,
+    );
   const [onlyStudy, onlyName] = selector?.split("/") ?? [];
   const results: Result[] = [];
 
@@ -82,7 +86,13 @@ async function runAll(
       const experiment = choose("experiment", name, experiments);
       const result = await tidily((defer) => {
         const scratch = new Scratch(defer, { yes, progress });
-        return runExperiment(`${study}/${name}`, experiment, { quick, scratch, defer }, progress);
+        return runExperiment(
+          `${study}/${name}`,
+          experiment,
+          { quick, scratch, defer },
+          progress,
+          once ? 1 : undefined,
+        );
       });
       results.push(result);
       if (!json)

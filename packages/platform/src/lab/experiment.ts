@@ -61,13 +61,14 @@ export async function runExperiment(
   experiment: Experiment,
   setup: Setup,
   progress: (message: string) => void,
+  roundCount = ROUNDS,
 ): Promise<Result> {
   progress(`${name}: setting up`);
   const { method, arms, claims } = await experiment(setup);
   const trials = Object.entries(arms).map(([arm, run]) => ({ arm, run, rounds: [] as Metrics[] }));
-  for (let round = 1; round <= ROUNDS; round++) {
+  for (let round = 1; round <= roundCount; round++) {
     for (const { arm, run, rounds } of trials) {
-      progress(`${name}: round ${round} of ${ROUNDS}, ${arm}`);
+      progress(`${name}: round ${round} of ${roundCount}, ${arm}`);
       rounds.push(await run());
     }
   }
@@ -88,7 +89,7 @@ export async function runExperiment(
   }
   return {
     name,
-    method: `${method} Medians of ${ROUNDS} interleaved rounds.`,
+    method: `${method} ${roundCount > 1 ? `Medians of ${roundCount} interleaved rounds` : "One round"}.`,
     arms: medians,
     claims: claims(median),
   };
