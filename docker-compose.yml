@@ -18,6 +18,9 @@ x-settings: &settings
   GATEWAY_ACCESS_LOG: "-"
   # These come from the shell, if it has them.
   LOG_LEVEL:
+  OTEL_EXPORTER_OTLP_ENDPOINT:
+  OTEL_TRACES_SAMPLER:
+  OTEL_TRACES_SAMPLER_ARG:
   SHORTENER_CODES:
   SHORTENER_CACHED_LINKS:
   AUTOCOMPLETE_MIN_USERS:
@@ -188,6 +191,63 @@ services:
     build: { context: ., dockerfile: infra/Dockerfile, target: tools }
     volumes: [home:/var/lib/casebook, programs:/var/cache/casebook]
     command: [--help]
+
+  # The profile "observe". See docs/scaling.md.
+  prometheus:
+    image: prom/prometheus:v3.7.3
+    profiles: [observe]
+    configs: [{ source: prometheus, target: /etc/prometheus/prometheus.yml }]
+    ports: [127.0.0.1:9090:9090]
+
+  grafana:
+    image: grafana/grafana:12.2.1
+    profiles: [observe]
+    environment:
+      # Anyone who can reach it may look, and there is no password to guess.
+      GF_AUTH_ANONYMOUS_ENABLED: "true"
+      GF_AUTH_DISABLE_LOGIN_FORM: "true"
+      GF_SECURITY_DISABLE_INITIAL_ADMIN_CREATION: "true"
+      GF_DASHBOARDS_DEFAULT_HOME_DASHBOARD_PATH: /dashboards/dashboard.json
+      # Each of these would call out.
+      GF_ANALYTICS_REPORTING_ENABLED: "false"
+      GF_ANALYTICS_CHECK_FOR_UPDATES: "false"
+      GF_ANALYTICS_CHECK_FOR_PLUGIN_UPDATES: "false"
+      GF_NEWS_NEWS_FEED_ENABLED: "false"
+      GF_PLUGINS_PREINSTALL_DISABLED: "true"
+      GF_PLUGINS_PUBLIC_KEY_RETRIEVAL_DISABLED: "true"
+      GF_SECURITY_DISABLE_GRAVATAR: "true"
+    configs: [{ source: datasources, target: /etc/grafana/provisioning/datasources/casebook.yml }]
+    volumes: [./infra/observability:/dashboards:ro]
+    ports: [127.0.0.1:3000:3000]
+
+  jaeger:
+    image: jaegertracing/jaeger:2.11.0
+    profiles: [observe]
+    ports: [127.0.0.1:16686:16686]
+
+configs:
+  prometheus:
+    content: |
+      global: { scrape_interval: 5s }
+      scrape_configs:
+        - job_name: casebook
+          # A service's name resolves to every one of its instances.
+          dns_sd_configs:
+            - names: [accounts, autocomplete, chat, console, drive, feed, gateway, shortener]
+              type: A
+              port: ${CASEBOOK_PORT:-8080}
+              refresh_interval: 5s
+          relabel_configs:
+            - { source_labels: [__meta_dns_name], target_label: service }
+  datasources:
+    content: |
+      apiVersion: 1
+      datasources:
+        - name: Prometheus
+          type: prometheus
+          url: http://prometheus:9090
+          isDefault: true
+          jsonData: { timeInterval: 5s }
 
 volumes:
   home:

@@ -94,6 +94,33 @@ for (const [name, shell] of [
     .action(async (args) => (await inspect())[name](home, args));
 }
 
+const eventLog = () => import("./commands/events.ts");
+const events = program
+  .command("events")
+  .description("show the topics, how far behind their consumers are, and dead letters");
+events
+  .command("topics", { isDefault: true })
+  .description("show each topic with its consumer groups")
+  .option("--json", "as JSON")
+  .action(async (options) => (await eventLog()).topics(home, options));
+events
+  .command("dead")
+  .description("list the events that a group, or any group, could not handle")
+  .argument("[group]")
+  .option("--limit <N>", "at most so many of each group", wholeNumber, 50)
+  .option("--json", "as JSON, with each event whole")
+  .action(async (group, options) => (await eventLog()).dead(home, group, options));
+for (const [name, description] of [
+  ["replay", "hand a group's dead letters to it again"],
+  ["drop", "give up on a group's dead letters"],
+] as const) {
+  events
+    .command(name)
+    .description(description)
+    .argument("<group>")
+    .action(async (group) => (await eventLog())[name](home, group));
+}
+
 program
   .command("doctor")
   .description("check what a start depends on")

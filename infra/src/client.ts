@@ -31,6 +31,7 @@ async function describedStack(): Promise<Stack> {
   await instances.refresh().finally(() => db.$client.end());
   return {
     secret: env.CASEBOOK_SECRET,
+    eventLog: process.env,
     status: {
       url: env.CASEBOOK_URL,
       events: "kafka",

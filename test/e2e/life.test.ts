@@ -10,7 +10,7 @@ import { afterSuite, statusOf } from "@casebook/platform/testing";
 import { api } from "@casebook/shortener/api";
 import { execa } from "execa";
 import { expect, test } from "vitest";
-import { privateStack, signInLinkIn } from "./stack.ts";
+import { privateStack, signInLinkIn, USUAL_INSTANCES } from "./stack.ts";
 
 const { casebook, status, token, processes, url, home } = await privateStack(afterSuite());
 const launcherPid = () => JSON.parse(readFileSync(join(home, "launcher.json"), "utf8")).pid;
@@ -53,7 +53,11 @@ test("the first start runs on Kafka, with demo data, private secrets and a link 
     backing: { kafka: expect.stringMatching(/^127\.0\.0\.1:/) },
   });
   expect(now.services.map(({ name, ready }) => `${name} ${ready}`).sort()).toEqual(
-    [...Object.keys(SERVICES), "accounts", "shortener"].map((name) => `${name} true`).sort(),
+    Object.keys(SERVICES)
+      .flatMap((name) =>
+        Array(["accounts", "shortener"].includes(name) ? 2 : USUAL_INSTANCES).fill(`${name} true`),
+      )
+      .sort(),
   );
   for (const secret of ["postgres", "redis", "tokens"])
     expect(statSync(join(home, "secrets", secret)).mode & 0o077).toBe(0);

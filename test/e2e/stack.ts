@@ -2,13 +2,18 @@
 import { join } from "node:path";
 import { SERVICES } from "@casebook/infra/studies";
 import type { Defer } from "@casebook/platform/flow";
-import { freePort, scratchDirectory } from "@casebook/platform/servers";
+import { freePort, PROGRAMS, scratchDirectory } from "@casebook/platform/servers";
 import { execa } from "execa";
 import { ROOT } from "../rules/repository.ts";
 
-const PREFIXES = [...Object.keys(SERVICES), "casebook", "kafka", "limits", "node"];
+const PREFIXES = [...Object.keys(SERVICES), "casebook", "kafka", "limits", "node", "otel", "s3"];
 const SETTINGS = new RegExp(`^(DATABASE_URL|REDIS_URL|LOG_LEVEL|(${PREFIXES.join("|").toUpperCase()})_)`);
 const KEPT = ["CASEBOOK_CACHE", "NODE_EXTRA_CA_CERTS"];
+
+/** With this set, every stack is started as a cluster. What follows is all that a test may know of the difference. */
+const CLUSTER = Boolean(process.env.CASEBOOK_TEST_CLUSTER);
+export const USUAL_INSTANCES = CLUSTER ? 2 : 1;
+export const SERVER_PROGRAMS = [PROGRAMS.postgres, PROGRAMS.redis, ...(CLUSTER ? [PROGRAMS.seaweedfs] : [])];
 
 /** The environment without any URL or setting of the developer's, which must not reach a throwaway stack. */
 export const neutralEnv = () =>
@@ -27,7 +32,7 @@ export async function privateStack(defer: Defer, checkout = ROOT) {
   const script = join(checkout, "infra/bin/casebook.mjs");
 
   const casebook = (args: string[], settings: NodeJS.ProcessEnv = {}) =>
-    execa(process.execPath, [script, ...args], {
+    execa(process.execPath, [script, ...args, ...(CLUSTER && args[0] === "up" ? ["--cluster"] : [])], {
       env: { ...env, ...settings },
       extendEnv: false,
       stdin: "ignore",

@@ -15,12 +15,12 @@ import { basename, delimiter, join } from "node:path";
 import { SERVICES } from "@casebook/infra/studies";
 import { connect } from "@casebook/platform/api";
 import { until } from "@casebook/platform/flow";
-import { findProgram, freePort, PROGRAMS, Scratch, scratchDirectory } from "@casebook/platform/servers";
+import { findProgram, freePort, Scratch, scratchDirectory } from "@casebook/platform/servers";
 import { afterTest } from "@casebook/platform/testing";
 import { api } from "@casebook/shortener/api";
 import { expect, test } from "vitest";
 import { ROOT } from "../rules/repository.ts";
-import { privateStack } from "./stack.ts";
+import { privateStack, SERVER_PROGRAMS, USUAL_INSTANCES } from "./stack.ts";
 
 const lastLineOf = (failing) =>
   failing.then(
@@ -76,7 +76,7 @@ test("without Java the stack runs on Redis Streams and says so, unless Kafka was
   const { casebook, status, processes } = await privateStack(afterTest);
   // This machine's programs, less Java and whatever could install it.
   const bin = scratchDirectory(afterTest);
-  const found = [await findProgram(PROGRAMS.postgres), await findProgram(PROGRAMS.redis)];
+  const found = await Promise.all(SERVER_PROGRAMS.map((program) => findProgram(program)));
   const programs = process.env.PATH.split(delimiter).flatMap((directory) =>
     ["sh", "id", "ps"].map((name) => join(directory, name)),
   );
@@ -111,7 +111,11 @@ test("an outside database is used, and seeded only on request", async () => {
   const outside = { DATABASE_URL: await new Scratch(afterTest).url("postgres") };
   const { casebook, status, token, url } = await privateStack(afterTest);
   await casebook(["up", "--detach", "--events", "redis"], outside);
-  expect((await status()).servers.map(({ name }) => name)).toEqual(["redis", "streams"]);
+  const servers = (await status()).servers.map(({ name }) => name);
+  expect(servers.filter((name) => /^(postgres|redis|streams|kafka)$/.test(name))).toEqual([
+    "redis",
+    "streams",
+  ]);
   const call = connect(url, await token("alice"));
   expect((await call(api.listLinks)).items).toEqual([]);
   for (let i = 0; i < 2; i++) await casebook(["seed"]);
@@ -143,11 +147,11 @@ test("--watch restarts an edited service, and survives an edit that does not com
   appendFileSync(file, "const = ;");
   await up.says(/Mend .*links\.ts:\d+/);
   writeFileSync(file, source.replace("You have no link", "Edited: no link"));
-  await up.says(/shortener is ready/);
+  await up.says(new RegExp(`(shortener\\S* is ready[^]*){${USUAL_INSTANCES}}`));
   const call = connect(url, await token("reader"));
   await until("the edit", () =>
     call(api.getLink, { params: { code: "none" } }).catch(({ message }) => message.startsWith("Edited")),
   );
   const restarted = (await status()).services.filter(({ pid }, i) => pid !== before.services[i].pid);
-  expect(restarted.map(({ name }) => name)).toEqual(["shortener"]);
+  expect(restarted.map(({ name }) => name)).toEqual(Array(USUAL_INSTANCES).fill("shortener"));
 });

@@ -3,13 +3,20 @@ import { expect, test } from "vitest";
 import { parse } from "yaml";
 import { read } from "./repository.ts";
 
-const { services } = parse(read("docker-compose.yml"), { merge: true });
+const { services, configs } = parse(read("docker-compose.yml"), { merge: true });
 
 test.each(Object.keys(SERVICES))("Compose runs %s, with a health check", (name) => {
   expect(services[name]).toMatchObject({
     command: ["serve", name],
     healthcheck: { test: expect.anything() },
   });
+});
+
+test("Prometheus scrapes every service, and only a profile starts it", () => {
+  const [{ names }] = parse(configs.prometheus.content).scrape_configs[0].dns_sd_configs;
+  expect(names).toEqual(Object.keys(SERVICES).sort());
+  for (const name of ["prometheus", "grafana", "jaeger"])
+    expect(services[name].profiles).toEqual(["observe"]);
 });
 
 test("published ports are on loopback, and images are pinned to a release", () => {
@@ -19,5 +26,5 @@ test("published ports are on loopback, and images are pinned to a release", () =
 
   const pulled = Object.values(services).flatMap((service) => (service.build ? [] : service.image));
   const bases = [...read("infra/Dockerfile").matchAll(/^FROM (\S+[:/]\S+)/gm)].map(([, image]) => image);
-  for (const image of [...pulled, ...bases]) expect(image).toMatch(/:\d+\.\d+/);
+  for (const image of [...pulled, ...bases]) expect(image).toMatch(/:v?\d+\.\d+/);
 });

@@ -9,12 +9,21 @@ import { logFiles } from "../launcher/logs.ts";
 import { choose } from "../studies.ts";
 import { progress } from "../terminal.ts";
 
+/** The shells trust the certificates that the services do. */
+const AUTHORITY = process.env.NODE_EXTRA_CA_CERTS;
+
 /** Apart, so that the password stays off screens and command lines. */
 function splitPassword(address: string): { url: string; password: string } {
   const url = new URL(address);
   const password = decodeURIComponent(url.password);
   url.password = "";
   return { url: url.href, password };
+}
+
+/** For people: no password, and for a bucket its server. */
+function addressOf(url: string): string {
+  if (!url.includes("@")) return url;
+  return new URL(url).searchParams.get("endpoint") ?? splitPassword(url).url;
 }
 
 export async function status(home: Home, { json }: { json?: boolean }): Promise<void> {
@@ -27,7 +36,7 @@ export async function status(home: Home, { json }: { json?: boolean }): Promise<
     role ? `${name} (${role})` : name,
     ready ? "ready" : "NOT READY",
     String(pid ?? ""),
-    url.includes("@") ? splitPassword(url).url : url,
+    addressOf(url),
   ]);
   console.log(`Gateway ${status.url}, events on ${status.events === "kafka" ? "Kafka" : "Redis Streams"}\n`);
   console.log(markdownTable([["name", "state", "pid", "address"], ...rows]));
@@ -62,7 +71,7 @@ export async function psql(home: Home, args: string[]): Promise<void> {
   const { url, password } = splitPassword((await findStack(home)).status.backing.postgres);
   const program = beside(await findProgram(PROGRAMS.postgres, { progress }), "psql");
   await handOver(program, ["--dbname", url, ...args], {
-    env: password ? { PGPASSWORD: password } : {},
+    env: { PGSSLROOTCERT: process.env.PGSSLROOTCERT ?? AUTHORITY, ...(password && { PGPASSWORD: password }) },
     cwd: process.env.INIT_CWD,
   });
 }
@@ -73,7 +82,7 @@ export async function redis(home: Home, args: string[]): Promise<void> {
   const where = ["-h", hostname, "-p", port || "6379", "-n", pathname.slice(1) || "0"];
   const how = [
     ...(username ? ["--user", decodeURIComponent(username)] : []),
-    ...(protocol === "rediss:" ? ["--tls"] : []),
+    ...(protocol === "rediss:" ? ["--tls", ...(AUTHORITY ? ["--cacert", AUTHORITY] : [])] : []),
     ...(searchParams.has("cluster") ? ["-c"] : []),
   ];
   const program = beside(await findProgram(PROGRAMS.redis, { progress }), "redis-cli");

@@ -38,6 +38,8 @@ export const stack = z.object({
     ),
   }),
   secret: z.string(),
+  /** The settings that reach the event log. */
+  eventLog: z.record(z.string(), z.string().optional()).default({}),
 });
 export type Stack = z.infer<typeof stack>;
 

@@ -1,6 +1,7 @@
 // The service processes of a stack: which there are, on which ports, and with which settings.
 import { Fixable } from "@casebook/platform/flow";
 import { Child, freePort, isFree } from "@casebook/platform/servers";
+import { originOf } from "@casebook/platform/service";
 import { SERVE, SERVE_ENV } from "../bundle.ts";
 import { answers } from "../client.ts";
 import type { Home } from "../home.ts";
@@ -69,11 +70,12 @@ export async function planFleet(
   env: NodeJS.ProcessEnv,
 ) {
   const holder = counts.get("shortener") === 1 ? "shortener" : "gateway";
+  const host = env.CASEBOOK_LISTEN_HOST || "127.0.0.1";
   const members: Member[] = [];
   for (const [service, count] of counts) {
     for (const name of numbered(service, count)) {
       const port = name === "gateway" ? ports.gateway : await home.port(name);
-      const url = `http://127.0.0.1:${port}`;
+      const url = originOf(host, port, "127.0.0.1");
       const shortPort = name === holder ? String(ports.short) : "";
       const child = new Child({
         name,
@@ -82,9 +84,11 @@ export async function planFleet(
         env: {
           ...SERVE_ENV,
           ...env,
-          CASEBOOK_LISTEN_HOST: "127.0.0.1",
+          CASEBOOK_LISTEN_HOST: host,
+          CASEBOOK_ADVERTISE_PORT: "",
           CASEBOOK_LISTEN_PORT: String(port),
-          SHORTENER_ORIGIN: env.SHORTENER_ORIGIN || `http://127.0.0.1:${ports.short}`,
+          SHORTENER_ORIGIN:
+            env.SHORTENER_ORIGIN || originOf(env.CASEBOOK_ADVERTISE_HOST || host, ports.short, "127.0.0.1"),
           SHORTENER_PORT: shortPort,
           GATEWAY_SHORT_PORT: shortPort,
           GATEWAY_ACCESS_LOG: env.GATEWAY_ACCESS_LOG || home.logFile("access"),

@@ -3,7 +3,14 @@
 import { buildPages } from "@casebook/console/build";
 import type { Defer } from "@casebook/platform/flow";
 import type { Child } from "@casebook/platform/servers";
-import { port, readSettings, serverUrls } from "@casebook/platform/service";
+import {
+  eventLogSettings,
+  hostSettings,
+  originOf,
+  port,
+  readSettings,
+  serverUrls,
+} from "@casebook/platform/service";
 import { placeServices } from "../bundle.ts";
 import { catchUp, seed, untilRouted } from "../client.ts";
 import type { Home } from "../home.ts";
@@ -16,9 +23,12 @@ import { headcount, planFleet, publicPorts } from "./fleet.ts";
 import { capLogs } from "./logs.ts";
 import { restartOnEdit } from "./watch.ts";
 
-export const launchSettings = serverUrls
-  .partial()
-  .extend({ CASEBOOK_PORT: port.default(8080), CASEBOOK_SHORT_PORT: port.optional() });
+export const launchSettings = serverUrls.partial().extend({
+  ...eventLogSettings.shape,
+  ...hostSettings.shape,
+  CASEBOOK_PORT: port.default(8080),
+  CASEBOOK_SHORT_PORT: port.optional(),
+});
 
 export interface LaunchOptions {
   services: string[];
@@ -28,6 +38,19 @@ export interface LaunchOptions {
   cluster?: boolean;
   watch?: boolean;
   yes?: boolean;
+}
+
+/** Every setting of the event log, so that those of an outside Kafka reach no private one. */
+function eventLogEnv(kind: EventLog, { url }: Backing): Record<string, string> {
+  const inherited = Object.keys(eventLogSettings.shape).map((name) => {
+    const applies = kind === "outside" || !name.startsWith("KAFKA_");
+    return [name, (applies && process.env[name]) || ""];
+  });
+  return {
+    ...Object.fromEntries(inherited),
+    KAFKA_BROKERS: kind === "redis" ? "" : url,
+    CASEBOOK_STREAMS_URL: kind === "redis" ? url : "",
+  };
 }
 
 export async function launch(
@@ -91,12 +114,11 @@ export async function launch(
   }
 
   const secret = process.env.CASEBOOK_SECRET || home.secret("tokens");
-  const envFor = (kind: EventLog, { url }: Backing) => ({
+  const envFor = (kind: EventLog, log: Backing) => ({
     ...process.env,
     DATABASE_URL: postgres.url,
     REDIS_URL: redis.url,
-    KAFKA_BROKERS: kind === "redis" ? "" : url,
-    CASEBOOK_STREAMS_URL: kind === "redis" ? url : "",
+    ...eventLogEnv(kind, log),
     CASEBOOK_SECRET: secret,
     CASEBOOK_BLOBS: blobStore.url,
     NODE_OPTIONS: `${process.env.NODE_OPTIONS ?? ""} ${options.watch ? "--enable-source-maps" : ""}`,
@@ -128,10 +150,11 @@ export async function launch(
 
   const fleet = await planFleet(home, counts, ports, envFor(events.use, eventLog));
   await start(fleet);
-  const url = `http://127.0.0.1:${ports.gateway}`;
+  const url = originOf(settings.CASEBOOK_LISTEN_HOST, ports.gateway, "127.0.0.1");
   const stateOf = async (child: Child) => ({ pid: child.pid ?? null, ready: await child.isReady() });
   const running = async (): Promise<Stack> => ({
     secret,
+    eventLog: eventLogEnv(events.use, eventLog),
     status: {
       url,
       events: events.use === "redis" ? "redis" : "kafka",

@@ -5,7 +5,7 @@ import { openDb } from "@casebook/platform/db";
 import { openEventLog } from "@casebook/platform/events";
 import { createLog, type Defer, Fixable, Teardown } from "@casebook/platform/flow";
 import { openRedis } from "@casebook/platform/redis";
-import { readSettings } from "@casebook/platform/service";
+import { eventLogSettings, readSettings } from "@casebook/platform/service";
 import { namespace } from "./blobs.ts";
 
 const log = createLog("launcher", "silent");
@@ -24,8 +24,8 @@ const PINGS = {
     if (!redis.isCluster && /^cluster_enabled:1/m.test(await redis.info("cluster")))
       throw new Fixable("The server at REDIS_URL is part of a Redis Cluster: add ?cluster to the URL.");
   },
-  async KAFKA_BROKERS(brokers: string, defer: Defer) {
-    const eventLog = await openEventLog({ KAFKA_BROKERS: brokers, CASEBOOK_NAMESPACE: "casebook" }, log);
+  async KAFKA_BROKERS(_brokers: string, defer: Defer) {
+    const eventLog = await openEventLog(readSettings(eventLogSettings, process.env), log);
     defer(() => eventLog.close());
     await eventLog.ping();
   },
@@ -45,7 +45,7 @@ export async function outsideServer(setting: Setting): Promise<{ url: string } |
   await Teardown.after((defer) => PINGS[setting](url, defer)).catch((cause) => {
     if (cause instanceof Fixable) throw cause;
     throw new Fixable(
-      `The server at ${setting} did not let Casebook in: check its address and password, or unset ${setting}.`,
+      `The server at ${setting} did not let Casebook in: check its address, password and certificate, or unset ${setting}.`,
       { cause },
     );
   });

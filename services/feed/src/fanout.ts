@@ -44,6 +44,7 @@ export function fanOut(timelines: Timelines, outbox: Outbox) {
       .map(({ postId, authorId, followers }) => ({
         key: authorId,
         data: { postId, authorId, after: followers.at(-1) },
+        trace: events.find((event) => event.data.postId === postId)?.trace,
       }));
     await outbox.add(tx, fanoutsTopic, rest);
     const done = rows.filter((row) => row.followers.length < share).map((row) => row.postId);

@@ -27,19 +27,31 @@ interface Draft {
   text: string;
   mentions: User[];
   idempotency: Idempotency | undefined;
+  trace: string | undefined;
 }
 
-export type Publish = (authorId: string, text: string, idempotency?: Idempotency) => Promise<Post>;
+export type Publish = (
+  authorId: string,
+  text: string,
+  idempotency?: Idempotency,
+  trace?: string,
+) => Promise<Post>;
 
 export function publisher(db: Db, users: Users, outbox: Outbox, { isPushed }: Delivery): Publish {
   async function insertAll(tx: Queries, drafts: Draft[]): Promise<Post[]> {
-    const rows = drafts.map(({ author, text, mentions }, i) => ({ n: i + 1, author, text, mentions }));
+    const rows = drafts.map(({ author, text, mentions, trace }, i) => ({
+      n: i + 1,
+      author,
+      text,
+      mentions,
+      trace,
+    }));
     const lastId = sql`greatest(last_id, ${ID_OF_NOW}) + ${drafts.length}`;
     const stored = await tx.execute<{ id: string; pushed: boolean }>(sql`
       with authors as (${touch(drafts.map((draft) => draft.author.id))} returning id, ${isPushed} as pushed),
       drafts as (
         select draft.*, authors.id as author_id, pushed
-        from json_to_recordset(${JSON.stringify(rows)}) as draft (n int, author json, text text, mentions json)
+        from json_to_recordset(${JSON.stringify(rows)}) as draft (n int, author json, text text, mentions json, trace text)
         join authors on authors.id = (author ->> 'id')::bigint),
       tick as (
         update ${clock} set last_id = ${lastId},
@@ -53,8 +65,9 @@ export function publisher(db: Db, users: Users, outbox: Outbox, { isPushed }: De
       awaited as (insert into ${pending} select id, author_id from made where pushed),
       announced as (${outbox.insert(
         fanoutsTopic,
-        sql`select author_id as key, json_build_object('postId', id::text, 'authorId', author_id::text) as data
+        sql`select author_id as key, json_build_object('postId', id::text, 'authorId', author_id::text) as data, trace
             from made where pushed order by id`,
+        { traced: true },
       )}),
       famous as (
         insert into ${celebrities} select author_id, min(id) from made where not pushed group by author_id
@@ -67,11 +80,12 @@ export function publisher(db: Db, users: Users, outbox: Outbox, { isPushed }: De
       told as (${outbox.insert(
         mentionsTopic,
         sql`select mentioned_id as key, json_build_object(
-              'userId', mentioned_id::text, 'postId', id::text, 'author', author, 'text', text) as data
+              'userId', mentioned_id::text, 'postId', id::text, 'author', author, 'text', text) as data, trace
             from named
             where mentioned_id <> author_id
               and not exists (select from ${mutes} where user_id = mentioned_id and other_id = author_id)
             order by id`,
+        { traced: true },
       )})
       select id, pushed from made order by id`);
     outbox.wake(tx);
@@ -87,9 +101,9 @@ export function publisher(db: Db, users: Users, outbox: Outbox, { isPushed }: De
     blamesAnItem: isRefusal,
   });
 
-  return async (authorId, text, idempotency) => {
+  return async (authorId, text, idempotency, trace) => {
     const author = (await users.byId([authorId])).get(authorId);
     if (!author) throw new Problem(403, "Only a user with an account can post.");
-    return insert({ author, text, mentions: await findMentions(users, text), idempotency });
+    return insert({ author, text, mentions: await findMentions(users, text), idempotency, trace });
   };
 }

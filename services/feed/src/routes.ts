@@ -50,7 +50,9 @@ export function routes({ reading, publish, edits, graph, delivery, users }: Part
       send(res, await reading.mentions(caller.userId, query)),
     ),
 
-    handle(api.createPost, ({ caller, body, idempotency }) => publish(caller.userId, body.text, idempotency)),
+    handle(api.createPost, ({ caller, body, idempotency, trace }) =>
+      publish(caller.userId, body.text, idempotency, trace),
+    ),
 
     handle(api.getPost, ({ caller, params }) => reading.post(caller.userId, params.id)),
 

@@ -9,7 +9,9 @@ import { Scratch, scratchDirectory } from "../servers/index.ts";
 import { afterSuite, afterTest } from "../testing/index.ts";
 import { Blobs, blobsAt, locationOf } from "./index.ts";
 
-const s3 = await new Scratch(afterSuite(), { progress: console.error }).server("s3");
+const s3 = await new Scratch(afterSuite(), { yes: Boolean(process.env.CI), progress: console.error }).server(
+  "s3",
+);
 const roots = { directory: () => scratchDirectory(afterTest), s3: () => s3.url };
 const open = (root) => Blobs.open(blobsAt(root, randomUUID(), "service"));
 

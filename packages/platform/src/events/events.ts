@@ -6,6 +6,8 @@ import { z } from "zod";
 import type { Topic } from "../api/index.ts";
 import { type Db, isMisconfigured, isOutage, type Queries, transaction } from "../db/index.ts";
 import { type Log, logOutages, type Worker } from "../flow/index.ts";
+import { type Tracing, within } from "../tracing/index.ts";
+import { DeadLetters } from "./dead-letters.ts";
 import type { EventLog, LogRecord } from "./log.ts";
 import { Outbox } from "./outbox.ts";
 
@@ -17,17 +19,24 @@ export interface Event<Data> {
   /** Events with the same key are handled in order. */
   key: string;
   data: Data;
+  /** The span in which it is being handled, if it is traced. Pass it to the events that follow from it. */
+  trace?: string;
 }
+
+/** A replayed dead letter names its group. The others have had their turn. */
+const addressed = z.looseObject({ only: z.string().optional() });
 
 export class Events {
   readonly #eventLog: EventLog;
   readonly #db: Db;
   readonly #log: Log;
+  readonly #tracing: Tracing | undefined;
 
-  constructor(eventLog: EventLog, db: Db, log: Log) {
+  constructor(eventLog: EventLog, db: Db, log: Log, tracing?: Tracing) {
     this.#eventLog = eventLog;
     this.#db = db;
     this.#log = log;
+    this.#tracing = tracing;
   }
 
   /** What is in the log, and who is behind. */
@@ -41,7 +50,7 @@ export class Events {
 
   /** For events that must not be lost. List it among the service's workers, ahead of its consumers. */
   outbox(service: string): Outbox {
-    return new Outbox(service, this.#eventLog, this.#db, this.#log);
+    return new Outbox(service, this.#eventLog, this.#db, this.#log, this.#tracing);
   }
 
   /** Straight to the log, for telemetry: a crash just before this loses the event. */
@@ -58,14 +67,24 @@ export class Events {
     group: string,
     handle: (tx: Queries, events: Event<Data>[]) => Promise<void>,
   ): Required<Worker> {
-    const envelope = z.object({ id: z.uuid().lowercase(), data: topic.schema });
+    const envelope = z.object({ id: z.uuid().lowercase(), data: topic.schema, trace: z.string().optional() });
 
     const commit = async (records: LogRecord[]) => {
-      const events = records.map(({ key, value }) => ({ key, ...envelope.parse(JSON.parse(value)) }));
-      await transaction(this.#db, async (tx) => {
-        const fresh = await claim(tx, group, events);
-        if (fresh.length > 0) await handle(tx, fresh);
+      const events = records.flatMap(({ key, value }) => {
+        const sent = addressed.parse(JSON.parse(value));
+        return (sent.only ?? group) === group ? { key, ...envelope.parse(sent) } : [];
       });
+      const spans = events.flatMap((event) => {
+        const span = event.trace ? this.#tracing?.handling(event.trace, topic.name, group) : undefined;
+        if (span) event.trace = span.trace;
+        return span ?? [];
+      });
+      await within(spans, () =>
+        transaction(this.#db, async (tx) => {
+          const fresh = await claim(tx, group, events);
+          if (fresh.length > 0) await handle(tx, fresh);
+        }),
+      );
     };
 
     const deliver = async (records: LogRecord[], attempt = 1): Promise<void> => {
@@ -81,7 +100,7 @@ export class Events {
           await sleep(100 * attempt);
           await deliver(records, attempt + 1);
         } else {
-          await this.#eventLog.publish(`${group}.dead`, first);
+          await new DeadLetters(this.#eventLog, group).add(first, topic.name, err);
           this.#log.error({ err }, `An event of ${topic.name} cannot be handled, and went to ${group}.dead`);
         }
       }

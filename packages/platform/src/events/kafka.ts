@@ -6,10 +6,12 @@ import kafkajs, {
   type Consumer,
   type EachBatchPayload,
   type Kafka,
+  type KafkaConfig,
   type Producer,
 } from "kafkajs";
 import { unavailable } from "../api/index.ts";
 import { batched, every, type Log, until, type Worker } from "../flow/index.ts";
+import { messageOf, readBacklog, recordOf } from "./kafka-backlog.ts";
 import { quietIdleConnections } from "./kafka-idle.ts";
 import { reportTopics } from "./kafka-lag.ts";
 import {
@@ -42,11 +44,11 @@ export class KafkaLog implements EventLog {
   readonly #log: Log;
   readonly #topics = new Map<string, Promise<string>>();
 
-  constructor(brokers: string[], namespace: string, log: Log) {
+  constructor(cluster: Pick<KafkaConfig, "brokers" | "ssl" | "sasl">, namespace: string, log: Log) {
     this.#namespace = namespace;
     this.#log = log;
     this.#kafka = new kafkajs.Kafka({
-      brokers,
+      ...cluster,
       clientId: namespace,
       logLevel: kafkajs.logLevel.NOTHING,
       connectionTimeout: 2000,
@@ -62,7 +64,11 @@ export class KafkaLog implements EventLog {
   }
 
   async publish(topic: string, record: LogRecord): Promise<void> {
-    await this.#send({ topic, record, bytes: sizeOf(record) + FRAMING_BYTES });
+    await this.#send({
+      topic,
+      record,
+      bytes: sizeOf(record) + Buffer.byteLength(record.note ?? "") + FRAMING_BYTES,
+    });
   }
 
   /** One send is in flight at a time, which keeps order: concurrent ones can overtake each other on a retry. */
@@ -71,7 +77,7 @@ export class KafkaLog implements EventLog {
       try {
         const topicMessages = [];
         for (const topic of new Set(items.map((item) => item.topic))) {
-          const messages = items.filter((item) => item.topic === topic).map((item) => item.record);
+          const messages = items.filter((item) => item.topic === topic).map((item) => messageOf(item.record));
           topicMessages.push({ topic: await this.#ensure(topic), messages });
         }
         await this.#producer.connect();
@@ -151,6 +157,14 @@ export class KafkaLog implements EventLog {
     });
   }
 
+  async backlog(topic: string, group: string, handle: Handler) {
+    const [name, groupId] = [await this.#ensure(topic), `${this.#namespace}.${group}`];
+    const partitions = await readBacklog(this.#kafka, this.#admin, name, groupId, handle);
+    return async () => {
+      if (partitions.length > 0) await this.#admin.setOffsets({ groupId, topic: name, partitions });
+    };
+  }
+
   async topics(): Promise<TopicReport[]> {
     await this.#admin.connect();
     return reportTopics(this.#admin, `${this.#namespace}.`);
@@ -212,9 +226,7 @@ async function deliver(
   // kafkajs has no heartbeat of its own while a handler runs.
   const pulse = setInterval(() => heartbeat().catch(() => {}), HEARTBEAT_MS);
   try {
-    await handle(
-      batch.messages.map(({ key, value }) => ({ key: String(key ?? ""), value: String(value ?? "") })),
-    );
+    await handle(batch.messages.map(recordOf));
     resolveOffset(batch.lastOffset());
   } catch {
     await sleep(RETRY_MS);

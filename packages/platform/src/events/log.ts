@@ -15,6 +15,8 @@ export const RETRY_MS = 500;
 export interface LogRecord {
   key: string;
   value: string;
+  /** A few words about the record, which do not count towards its size. */
+  note?: string;
 }
 
 export type Handler = (records: LogRecord[]) => Promise<void>;
@@ -38,6 +40,11 @@ export interface EventLog {
   subscribe(topic: string, group: string, handle: Handler): Worker;
   /** Resolves once the group has handled every record that was published before the call. */
   catchUp(topic: string, group: string): Promise<void>;
+  /**
+   * Hands over, once, what a group with no members has yet to handle. The group stays where it is unless the
+   * returned function is called, which moves it past those records.
+   */
+  backlog(topic: string, group: string, handle: Handler): Promise<() => Promise<void>>;
   /** Every topic of this namespace, in no order. */
   topics(): Promise<TopicReport[]>;
   /** Rejects if the log cannot be reached. */

@@ -4,6 +4,7 @@ import { type SQL, sql } from "drizzle-orm";
 import type { Topic } from "../api/index.ts";
 import { afterCommit, type Db, lockAll, type Queries, transaction } from "../db/index.ts";
 import { batched, every, type Log, logOutages, type Worker } from "../flow/index.ts";
+import { type Span, type Tracing, within } from "../tracing/index.ts";
 import { type EventLog, MAX_BATCH_BYTES } from "./log.ts";
 
 /** A writer wakes its own relay. The poll finds what a crash or an outage left behind. */
@@ -18,12 +19,14 @@ export class Outbox implements Worker {
   readonly #db: Db;
   readonly #poller: Worker;
   readonly #watched: ReturnType<typeof logOutages>;
+  readonly #tracing: Tracing | undefined;
   #stopping = false;
 
-  constructor(service: string, eventLog: Pick<EventLog, "publish">, db: Db, log: Log) {
+  constructor(service: string, eventLog: Pick<EventLog, "publish">, db: Db, log: Log, tracing?: Tracing) {
     this.#service = service;
     this.#eventLog = eventLog;
     this.#db = db;
+    this.#tracing = tracing;
     this.#watched = logOutages("Relaying the outbox", log);
     this.#poller = every(POLL_MS, "Polling the outbox", log, async () => {
       const { rowCount } = await db.execute(sql`
@@ -36,24 +39,34 @@ export class Outbox implements Worker {
    * The events leave once `tx` commits. Those of one key leave in the order they were added, so transactions
    * that may race for a key should lock something of it first.
    */
-  async add<Data>(tx: Queries, topic: Topic<Data>, events: { key: string; data: Data }[]): Promise<void> {
+  async add<Data>(
+    tx: Queries,
+    topic: Topic<Data>,
+    events: { key: string; data: Data; trace?: string }[],
+  ): Promise<void> {
     if (events.length === 0) return;
     const rows = sql`
       select * from unnest(
         ${sql.param(events.map(({ key }) => key))}::text[],
-        ${sql.param(events.map(({ data }) => JSON.stringify(data)))}::json[]) as given (key, data)`;
-    await tx.execute(this.insert(topic, rows));
+        ${sql.param(events.map(({ data }) => JSON.stringify(data)))}::json[],
+        ${sql.param(events.map(({ trace }) => trace ?? null))}::text[]) as given (key, data, trace)`;
+    await tx.execute(this.insert(topic, rows, { traced: true }));
     this.wake(tx);
   }
 
   /**
    * The same as an INSERT, for a `with` clause in the statement that makes the write. `rows` selects `key` and
-   * `data` (JSON), in order. Call `wake` after the statement.
+   * `data` (JSON), in order, and if `traced` also `trace`, which may be null. Call `wake` after the statement.
    */
-  insert<Data>(topic: Topic<Data>, rows: SQL): SQL {
+  insert<Data>(topic: Topic<Data>, rows: SQL, { traced = false } = {}): SQL {
+    const plain = sql`json_build_object('id', gen_random_uuid(), 'data', data)`;
+    const value = traced
+      ? sql`case when trace is null then ${plain}
+            else json_build_object('id', gen_random_uuid(), 'data', data, 'trace', trace) end`
+      : plain;
     return sql`
       insert into platform.outbox (service, topic, key, value)
-      select ${this.#service}, ${topic.name}, key::text, json_build_object('id', gen_random_uuid(), 'data', data)
+      select ${this.#service}, ${topic.name}, key::text, ${value}
       from (${rows}) as events`;
   }
 
@@ -102,7 +115,10 @@ export class Outbox implements Worker {
       const last = rows.at(-1);
       if (!last) return false;
 
-      await Promise.all(rows.map(({ topic, key, value }) => this.#eventLog.publish(topic, { key, value })));
+      const spans = this.#tracing ? traceSending(this.#tracing, rows) : [];
+      await within(spans, () =>
+        Promise.all(rows.map(({ topic, key, value }) => this.#eventLog.publish(topic, { key, value }))),
+      );
       // This commit need not wait for the disk: if it is lost, the events are only sent again.
       await tx.execute(sql`
         with sent as (
@@ -112,4 +128,15 @@ export class Outbox implements Worker {
       return rows.length === ROWS_AT_ONCE || last.bytesSoFar >= MAX_BATCH_BYTES;
     });
   }
+}
+
+/** Gives each traced row a span, and makes that the parent of whatever handles its event. */
+function traceSending(tracing: Tracing, rows: Row[]): Span[] {
+  return rows.flatMap((row) => {
+    const envelope = JSON.parse(row.value);
+    if (!envelope.trace) return [];
+    const span = tracing.publishing(envelope.trace, row.topic);
+    row.value = JSON.stringify({ ...envelope, trace: span.trace });
+    return span;
+  });
 }

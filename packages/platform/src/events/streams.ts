@@ -71,8 +71,14 @@ const REPORT = `
 
 const report = z.tuple([z.int(), z.array(z.tuple([z.string(), z.int()]))]);
 const entries = z.array(
-  z.tuple([z.string(), z.tuple([z.literal("key"), z.string(), z.literal("value"), z.string()])]),
+  z.tuple([z.string(), z.tuple([z.literal("key"), z.string(), z.literal("value"), z.string()], z.string())]),
 );
+
+const recordOf = ([, [, key, , value, , note]]: z.infer<typeof entries>[number]): LogRecord => ({
+  key,
+  value,
+  ...(note && { note }),
+});
 
 export class StreamsLog implements EventLog {
   readonly kind = "redis";
@@ -103,15 +109,13 @@ export class StreamsLog implements EventLog {
         record.key,
         "value",
         record.value,
+        ...(record.note ? ["note", record.note] : []),
       )
       .catch((error) => Promise.reject(unavailable("The event log cannot be reached.", error)));
   }
 
   subscribe(topic: string, group: string, handle: Handler): Worker {
-    const member = randomUUID();
-    const keys = [`{${topic}}`, `{${topic}}:offsets`, `{${topic}}:lease:${group}`, `{${topic}}:passed`];
-    const run = (script: string, ...args: (string | number)[]) =>
-      this.#redis.eval(script, keys.length, ...keys, group, member, ...args);
+    const run = this.#asMember(topic, group);
     let stopped = false;
 
     const reader = every(POLL_MS, `Consuming ${topic}`, this.#log, async () => {
@@ -120,9 +124,7 @@ export class StreamsLog implements EventLog {
         const last = batch.at(-1);
         if (!last) return;
         const pulse = setInterval(() => run(READ, 1).catch(() => {}), 1000);
-        await handle(batch.map(([, [, key, , value]]) => ({ key, value }))).finally(() =>
-          clearInterval(pulse),
-        );
+        await handle(batch.map(recordOf)).finally(() => clearInterval(pulse));
         await run(COMMIT, last[0], batch.length);
       }
     });
@@ -142,6 +144,26 @@ export class StreamsLog implements EventLog {
       const offset = (await this.#redis.hget(`{${topic}}:offsets`, group)) ?? "0-0";
       return (await this.#redis.xrange(`{${topic}}`, `(${offset}`, newest[0], "COUNT", 1)).length === 0;
     });
+  }
+
+  async backlog(topic: string, group: string, handle: Handler) {
+    const [[end] = []] = await this.#redis.xrevrange(`{${topic}}`, "+", "-", "COUNT", 1);
+    let offset = (await this.#redis.hget(`{${topic}}:offsets`, group)) ?? "0-0";
+    let count = 0;
+    while (end) {
+      const batch = entries.parse(await this.#redis.xrange(`{${topic}}`, `(${offset}`, end, "COUNT", BATCH));
+      const last = batch.at(-1);
+      if (!last) break;
+      await handle(batch.map(recordOf));
+      [offset, count] = [last[0], count + batch.length];
+    }
+    return async () => {
+      if (count === 0) return;
+      const run = this.#asMember(topic, group);
+      await run(READ, 1);
+      await run(COMMIT, offset, count);
+      await run(RELEASE);
+    };
   }
 
   async topics(): Promise<TopicReport[]> {
@@ -168,5 +190,13 @@ export class StreamsLog implements EventLog {
 
   async close(): Promise<void> {
     this.#redis.disconnect();
+  }
+
+  /** Returns the way to run scripts as a new member of the group. */
+  #asMember(topic: string, group: string) {
+    const member = randomUUID();
+    const keys = [`{${topic}}`, `{${topic}}:offsets`, `{${topic}}:lease:${group}`, `{${topic}}:passed`];
+    return (script: string, ...args: (string | number)[]) =>
+      this.#redis.eval(script, keys.length, ...keys, group, member, ...args);
   }
 }

@@ -4,6 +4,7 @@ import { Problem, type Route } from "../api/index.ts";
 import { absent } from "../api/route.ts";
 import type { Log } from "../flow/index.ts";
 import type { Identity } from "../identity/index.ts";
+import type { Tracing } from "../tracing/index.ts";
 import { type Endpoint, handle, serve } from "./endpoints.ts";
 import type { Registry } from "./metrics.ts";
 import { openApi } from "./openapi.ts";
@@ -30,6 +31,7 @@ interface Options {
   metrics: Registry;
   timings: Timings;
   log: Log;
+  tracing?: Tracing;
   isReady(): boolean;
   catchUp(): Promise<void>;
 }
@@ -42,6 +44,7 @@ export function createApp({
   metrics,
   timings,
   log,
+  tracing,
   isReady,
   catchUp,
 }: Options): Express {
@@ -49,7 +52,7 @@ export function createApp({
   const app = express().disable("x-powered-by").disable("etag").enable("case sensitive routing");
   app.use(timings.middleware);
   for (const endpoint of [...routes, handle(catchUpRoute, catchUp)]) {
-    app[endpoint.route.method](endpoint.route.path, serve(endpoint, identity));
+    app[endpoint.route.method](endpoint.route.path, serve(endpoint, identity, tracing));
   }
 
   const document = openApi(

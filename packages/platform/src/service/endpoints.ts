@@ -7,6 +7,7 @@ import { invalid, Problem, type Route } from "../api/index.ts";
 import { absent } from "../api/route.ts";
 import type { Idempotency } from "../db/index.ts";
 import { type Caller, type Identity, offersKey } from "../identity/index.ts";
+import type { Tracing } from "../tracing/index.ts";
 
 const MAX_BODY_KB = 64;
 
@@ -16,6 +17,8 @@ interface Call<R extends Route> {
   query: z.output<R["query"]>;
   body: z.output<R["body"]>;
   idempotency: Idempotency | undefined;
+  /** For the events that the request causes. */
+  trace: string | undefined;
   req: Request;
   /** For a header or another status. The body is the handler's result. */
   res: Response;
@@ -35,7 +38,7 @@ export function handle<R extends Route>(
   return { route, run };
 }
 
-export function serve({ route, run }: Endpoint, identity: Identity) {
+export function serve({ route, run }: Endpoint, identity: Identity, tracing?: Tracing) {
   const readJson = jsonReader(route.maxBodyKb ?? MAX_BODY_KB);
   return async (req: Request, res: Response) => {
     const began = performance.now();
@@ -50,7 +53,7 @@ export function serve({ route, run }: Endpoint, identity: Identity) {
     const idempotency = route.idempotent && caller ? idempotencyOf(req, route, caller) : undefined;
 
     res.statusCode = route.status ?? 200;
-    const result = await run({ caller, params, query, body, idempotency, req, res });
+    const result = await run({ caller, params, query, body, idempotency, trace: tracing?.of(req), req, res });
     if (route.bytes === "out") return;
 
     const own = res.getHeader("server-timing");

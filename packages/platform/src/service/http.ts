@@ -4,6 +4,7 @@ import { createServer, IncomingMessage, type RequestListener, type Server, Serve
 import type { Express } from "express";
 import { Fixable } from "../flow/index.ts";
 import { normalizeUrl } from "../identity/index.ts";
+import type { Tracing } from "../tracing/index.ts";
 
 const DRAIN_TIMEOUT_MS = 8000;
 /** How many waiting connections are let in before the requests of those already in get their turn. */
@@ -18,7 +19,7 @@ export type Intercept = (req: IncomingMessage, res: ServerResponse, app: Request
  * Express swaps the prototype of every request and response for its own, which defeats V8's optimizations
  * and costs most of its throughput. Objects that are born with those prototypes need no swap.
  */
-export function serverFor(app: Express, intercept?: Intercept): Server {
+export function serverFor(app: Express, intercept?: Intercept, tracing?: Tracing): Server {
   class Request extends IncomingMessage {
     declare offersUpgrade: boolean;
     // Node takes any offer of an upgrade away from the app. That of HTTP/2, which curl and Java make, should
@@ -38,7 +39,10 @@ export function serverFor(app: Express, intercept?: Intercept): Server {
     req.url = normalizeUrl(req.url);
     if (!intercept?.(req, res, app)) app(req, res);
   };
-  return createServer({ IncomingMessage: Request, ServerResponse: Response }, inTurns(listener));
+  return createServer(
+    { IncomingMessage: Request, ServerResponse: Response },
+    inTurns(tracing?.requests(listener) ?? listener),
+  );
 }
 
 /** Returns the port, which the system picks if given 0. */

@@ -7,6 +7,15 @@ export { type Instance, Instances } from "./instances.ts";
 export { defineService, type Running, type Service, startService } from "./lifecycle.ts";
 export { countersFrom, type Registry } from "./metrics.ts";
 export { asProblem, sendProblem } from "./problems.ts";
-export { count, httpOrigin, port, readSettings, serverUrls } from "./settings.ts";
+export {
+  count,
+  eventLogSettings,
+  hostSettings,
+  httpOrigin,
+  originOf,
+  port,
+  readSettings,
+  serverUrls,
+} from "./settings.ts";
 export { isLongPoll, LONG_POLL, type Timer, type Timings } from "./timings.ts";
 export { responseTo, type Upgrade } from "./upgrades.ts";

@@ -12,13 +12,14 @@ import { Events, openEventLog } from "../events/index.ts";
 import { createLog, type Defer, Fixable, type Log, Teardown, type Worker } from "../flow/index.ts";
 import { Identity, Users } from "../identity/index.ts";
 import type { Redis, RedisOverrides } from "../redis/index.ts";
+import { openTracing } from "../tracing/index.ts";
 import { Forwarding } from "./address.ts";
 import { createApp } from "./app.ts";
 import type { Endpoint } from "./endpoints.ts";
 import { drain, type Intercept, inTurns, listen, serverFor, stopKeepingAlive } from "./http.ts";
 import { Instances } from "./instances.ts";
 import { clientsOf, openMetrics, type Registry } from "./metrics.ts";
-import { readSettings, serviceSettings } from "./settings.ts";
+import { originOf, readSettings, serviceSettings } from "./settings.ts";
 import { Timings } from "./timings.ts";
 import { acceptUpgrades, type Upgrade } from "./upgrades.ts";
 
@@ -96,6 +97,7 @@ async function assemble<Config>(service: Service<Config>, env: NodeJS.ProcessEnv
   const metrics = openMetrics();
   const timings = new Timings(metrics);
   const noteClient = clientsOf(metrics);
+  const tracing = await openTracing(service.name, settings.OTEL_EXPORTER_OTLP_ENDPOINT, defer);
 
   await migrate(settings.DATABASE_URL, service);
   const db = openDb(settings.DATABASE_URL);
@@ -137,7 +139,7 @@ async function assemble<Config>(service: Service<Config>, env: NodeJS.ProcessEnv
       const eventLog = await openEventLog(settings, log);
       defer(() => eventLog.close());
       noteClient("events");
-      return new Events(eventLog, db, log);
+      return new Events(eventLog, db, log, tracing);
     },
   });
   const workers = [...(parts.workers ?? []), sweep(db, log, parts.expiring ?? [])];
@@ -155,11 +157,12 @@ async function assemble<Config>(service: Service<Config>, env: NodeJS.ProcessEnv
     metrics,
     timings,
     log,
+    tracing,
     catchUp,
     isReady: () => ready,
   });
 
-  const main = serverFor(app, parts.intercept);
+  const main = serverFor(app, parts.intercept, tracing);
   const servers = [main];
   defer(() => Promise.all(servers.map(drain)));
   const upgrades = parts.upgrade && acceptUpgrades(main, parts.upgrade, log);
@@ -170,12 +173,17 @@ async function assemble<Config>(service: Service<Config>, env: NodeJS.ProcessEnv
   });
   const port = await listen(main, host, settings.CASEBOOK_LISTEN_PORT ?? 0);
   if (parts.secondOrigin) {
-    const second = createServer(inTurns(parts.secondOrigin.listener));
+    const { listener } = parts.secondOrigin;
+    const second = createServer(inTurns(tracing?.requests(listener) ?? listener));
     servers.push(second);
     await listen(second, host, parts.secondOrigin.port);
   }
 
-  const url = `http://${host === "0.0.0.0" ? hostname() : host}:${port}`;
+  const url = originOf(
+    settings.CASEBOOK_ADVERTISE_HOST ?? host,
+    settings.CASEBOOK_ADVERTISE_PORT ?? port,
+    hostname(),
+  );
   const membership = await instances.join({ service: service.name, url, pid: process.pid }, log);
   defer(async () => {
     ready = false;

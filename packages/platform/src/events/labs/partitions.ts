@@ -23,7 +23,11 @@ interface Design {
 export const partitions: Experiment = async (setup) => {
   const ticks = setup.quick ? 4 : 75;
   const count = ticks * TICK_MS * EVENTS_PER_MS;
-  const kafka = new KafkaLog([await setup.scratch.url("kafka")], "lab", createLog("lab", "error"));
+  const kafka = new KafkaLog(
+    { brokers: [await setup.scratch.url("kafka")] },
+    "lab",
+    createLog("lab", "error"),
+  );
   setup.defer(() => kafka.close());
 
   async function arm({ consumers, hot = 0, keyOf = String }: Design) {
