@@ -1,13 +1,13 @@
 // One conversation on three devices. Take one offline, write on another, and watch the first catch up.
 import { api as accounts } from "@casebook/accounts/api";
 import { api, type Summary } from "@casebook/chat/api";
-import { useState } from "react";
+import { useEffect, useState } from "react";
 import useSWR from "swr";
 import { Card, Choice } from "../parts/card.tsx";
 import { Field, Form } from "../parts/form.tsx";
 import { Loaded } from "../parts/states.tsx";
 import { type Actor, actorOf, useAnswer } from "../shell/calls.ts";
-import { borrow, DEMO_USERS } from "../shell/session.ts";
+import { borrow, DEMO_USERS, useSignedIn } from "../shell/session.ts";
 import type { TryProps } from "../study/try.tsx";
 import { Device, TRANSPORTS } from "./chat/device.tsx";
 
@@ -98,6 +98,12 @@ function Devices({
     },
     { revalidateIfStale: false, revalidateOnReconnect: false },
   );
+  // A device that has been signed out is signed in again, or it would be connecting for ever.
+  const held = [actor, ...Object.values(useSignedIn()?.borrowed ?? {})].map(({ token }) => token);
+  const lost = cast.data?.devices.find((device) => !held.includes(device.actor.token));
+  useEffect(() => {
+    if (lost) void cast.mutate();
+  }, [lost, cast.mutate]);
   return (
     <Loaded answer={cast}>
       {({ members, devices }) => (
