@@ -1,7 +1,7 @@
 // The main flow of each study's app.
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { HOSTILE, shell, stat, visitAsOperator } from "./visit.ts";
+import { HOSTILE, hold, shell, stat, visitAsOperator } from "./visit.ts";
 
 test("shortener: a link gets a QR code, and its clicks arrive", async () => {
   const { page, type, press, sees, card, inspector, audit } = await visitAsOperator("/studies/shortener", {
@@ -52,6 +52,7 @@ test("gateway: a limit drains, and a new node takes about its share of the keys"
 
 test("accounts: a handle is checked as it is typed, and a key is made and deleted", async () => {
   const { type, press, sees, inspector, audit, page } = await visitAsOperator("/studies/accounts");
+  await sees("GET /api/accounts/devices", inspector);
   await type("Handle", "alice");
   await page.getByText("Taken", { exact: true }).waitFor();
   await sees("cache;desc=postgres", inspector);
@@ -62,17 +63,30 @@ test("accounts: a handle is checked as it is typed, and a key is made and delete
   await audit();
   await press("Delete My script");
   await sees("No keys yet.");
+  expect(await page.getByText(/^cbk_/).count()).toBe(0);
 });
 
 test("autocomplete: a phrase that ten demo users send trends, and is chosen by keyboard", async () => {
   const { page, type, press, sees, audit } = await visitAsOperator("/studies/autocomplete");
+  // A phrase is suggested a moment after it is stored, and the box asks only when its text changes.
+  const suggests = (text, name) =>
+    expect
+      .poll(
+        async () => {
+          if (await page.getByRole("option", { name }).isVisible()) return true;
+          await type("Search for", "");
+          await type("Search for", text);
+        },
+        { interval: 1000 },
+      )
+      .toBe(true);
   await type("Search for", "godel");
-  await page.getByRole("option", { name: /^Gödel numbering \d/ }).waitFor();
+  await suggests("godel", /^Gödel numbering \d/);
   await type("Phrase", `zq ${HOSTILE}`);
   await press("Send as ten demo users");
   await page.getByRole("img", { name: `zq ${HOSTILE} 10` }).waitFor();
   await type("Search for", "zq");
-  await page.getByRole("option", { name: HOSTILE }).waitFor();
+  await suggests("zq", HOSTILE);
   await page.keyboard.press("ArrowDown");
   await audit();
   await page.keyboard.press("Enter");
@@ -99,6 +113,7 @@ test("feed: one demo user posts and another reads it, pushed or pulled; the curl
   });
 
   await actAs("bob");
+  expect(await inspector.getByText(/POST \//).count()).toBe(0);
   await expect.poll(() => press("Refresh").then(() => posts(HOSTILE).count())).toBe(2);
   await sees("pushed", posts(HOSTILE));
   await sees("pulled", posts("No one pushed this to you. You pulled it."));
@@ -111,7 +126,7 @@ test("events: a repeated write makes no second event, and a burst is consumed", 
   const { page, press, sees, audit } = await visitAsOperator("/studies/events");
   const row = async (topic) =>
     (await page.getByRole("row", { name: topic }).getByRole("cell").allInnerTexts()).slice(1).map(Number);
-  await sees("feed.mentions");
+  await page.getByRole("row", { name: "feed.mentions" }).waitFor();
   const [[mentions], [fanouts]] = [await row("feed.mentions"), await row("feed.fanouts")];
   await press("Post, with a mention");
   await press("Send the same request again");
@@ -160,10 +175,15 @@ test("drive: an insert moves few blocks, a version is restored, and a page downl
   await press(/^Restore version/);
   await expect.poll(() => sample.getByRole("listitem").count()).toBe(3);
 
+  // While one file's versions are on their way, another's must not stand in for them.
+  const release = await hold(page, /versions\?.*limit=10/);
   const html = "<script>document.title = 'ran'</script>";
   await page
     .getByLabel("Or one of your own")
     .setInputFiles({ name: "it's <b>.html", mimeType: "text/html", buffer: Buffer.from(html) });
+  await card("it's <b>.html").waitFor();
+  expect(await card("it's <b>.html").getByRole("listitem").count()).toBe(0);
+  release();
   const [download] = await Promise.all([
     page.waitForEvent("download"),
     press(/^Download version/, card("it's <b>.html")),

@@ -91,6 +91,16 @@ export async function visitAsOperator(path: string, options?: Options) {
   return visit(path, { storageState: operator, ...options });
 }
 
+/** Keeps the requests that match waiting, until the returned function is called. */
+export async function hold(page: Page, url: RegExp) {
+  let release = () => {};
+  const released = new Promise<void>((resolve) => {
+    release = resolve;
+  });
+  await page.route(url, (route) => released.then(() => route.continue()));
+  return release;
+}
+
 /** The figure under a name, in a row of them. */
 export const stat = (within: Locator, name: string) =>
   within

@@ -4,6 +4,7 @@ import { colourOf } from "./colours.ts";
 import { amount } from "./formats.ts";
 
 const ROW_PIXELS = 38;
+const CAPTION_PIXELS = 21;
 const TICK = { fill: "var(--muted)" };
 
 interface Props {
@@ -14,16 +15,18 @@ interface Props {
 const spoken = ({ title, bars }: Props) =>
   `${title}: ${bars.map(({ name, value }) => `${name} ${amount(value)}`).join("; ")}`;
 
-/** Each name is above its bar, where a long one fits on a phone. */
+/** Each name is above its bar, where a long one fits on a phone. It is HTML, as SVG cannot cut text short. */
 export function Bars({ title, bars }: Props) {
   const data = bars.map(({ colour = 0, ...bar }) => ({ ...bar, fill: colourOf(colour) }));
   const caption = ({ y, index = 0 }: LabelProps) => (
-    <g className="caption">
-      <text y={Number(y) - 6}>{bars[index]?.name}</text>
-      <text y={Number(y) - 6} x="100%" textAnchor="end" fontWeight="600">
-        {amount(bars[index]?.value ?? null)}
-      </text>
-    </g>
+    <foreignObject y={Number(y) - CAPTION_PIXELS} width="100%" height={CAPTION_PIXELS}>
+      <div className="caption row">
+        <span className="grow clipped" title={bars[index]?.name}>
+          {bars[index]?.name}
+        </span>
+        <strong>{amount(bars[index]?.value ?? null)}</strong>
+      </div>
+    </foreignObject>
   );
   return (
     <div className="chart" role="img" aria-label={spoken({ title, bars })}>

@@ -53,13 +53,22 @@ interface FormProps {
   children: ReactNode;
 }
 
+const fieldsOf = (form: HTMLFormElement): Record<string, string> =>
+  Object.fromEntries(
+    [...new FormData(form)].flatMap(([name, value]) => (value ? [[name, String(value)]] : [])),
+  );
+
 export function Form({ button, onSubmit, stacked, children }: FormProps) {
   const { busy, start, failure } = useTask();
   function submit(event: SubmitEvent<HTMLFormElement>) {
     event.preventDefault();
     const form = event.currentTarget;
-    const fields = [...new FormData(form)].flatMap(([name, value]) => (value ? [[name, String(value)]] : []));
-    void start(() => onSubmit(Object.fromEntries(fields)).then(() => form.reset()));
+    const fields = fieldsOf(form);
+    void start(async () => {
+      await onSubmit(fields);
+      // What has been typed since is the next message.
+      if (JSON.stringify(fieldsOf(form)) === JSON.stringify(fields)) form.reset();
+    });
   }
   return (
     <form className={stacked ? "stack" : "row fields"} onSubmit={submit}>

@@ -18,9 +18,10 @@ const Reference = lazy(() => import("../reference/reference.tsx"));
 const FETCHING: SWRConfiguration = {
   revalidateOnFocus: false,
   dedupingInterval: 0,
-  // An outage ends by itself, and the page should mend as soon. A refusal stays one.
+  // An outage or a rate limit ends by itself, and the page should mend as soon. Any other refusal stays one.
   onErrorRetry(error, _key, _config, retry) {
-    if (!(error.status < 500)) setTimeout(retry, 2000);
+    if (error.status === 429 || !(error.status < 500))
+      setTimeout(retry, 1000 * (error.retryAfterSeconds ?? 2));
   },
 };
 

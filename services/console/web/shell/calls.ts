@@ -24,7 +24,7 @@ function callerOf(session: Session | undefined, shown: boolean): Caller {
     if (session) headers.set("authorization", `Bearer ${session.token}`);
     const began = performance.now();
     const response = await fetch(url, { ...init, headers });
-    if (shown) noteExchange({ url, ...init }, session?.user.handle, response, performance.now() - began);
+    if (shown) noteExchange({ url, ...init }, session?.user.handle, response, began);
     if (session && response.status === 401) forget(session.token);
     return response;
   }

@@ -19,19 +19,27 @@ export interface Exchange {
 /** Newest first. */
 export const exchanges = store<Exchange[]>([]);
 let count = 0;
+let clearedAtMs = 0;
+
+/** Requests that are still on their way are left out too. */
+export function clearExchanges(): void {
+  clearedAtMs = performance.now();
+  exchanges.set([]);
+}
 
 export function noteExchange(
   sent: Sent,
   handle: string | undefined,
   response: Pick<Response, "status" | "headers">,
-  ms: number,
+  beganAtMs: number,
 ): void {
+  if (beganAtMs < clearedAtMs) return;
   const exchange: Exchange = {
     number: ++count,
     method: sent.method ?? "GET",
     path: sent.url.pathname + sent.url.search,
     status: response.status,
-    ms,
+    ms: performance.now() - beganAtMs,
     timing: response.headers.get("server-timing"),
     headers: [...response.headers].filter(([name]) => WORTH_SHOWING.includes(name)),
     curl: curlOf(sent, handle),

@@ -18,6 +18,9 @@ export const TIERS: Record<string, string> = {
 
 export const tierOf = (timing: string | null) => /cache;desc=(\w+)/.exec(timing ?? "")?.[1];
 
+/** Without the service and the IDs, which would push what tells requests apart out of sight. */
+const briefly = (path: string) => path.replace(/^\/api\/\w+/, "").replace(/\d{15,}/g, "…");
+
 const Status = ({ status }: { status: number }) => (
   <span className={`badge ${status < 400 ? "ok" : "bad"}`}>{status}</span>
 );
@@ -46,8 +49,7 @@ export function Inspector() {
                   aria-pressed={exchange === shown}
                   onClick={() => setChoice({ among: all[0], exchange })}
                 >
-                  <Status status={exchange.status} /> {exchange.method}{" "}
-                  {exchange.path.replace(/^\/api\/\w+/, "")}
+                  <Status status={exchange.status} /> {exchange.method} {briefly(exchange.path)}
                 </button>
               </li>
             ))}

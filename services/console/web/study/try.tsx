@@ -1,13 +1,13 @@
 // The frame of a Try tab: who is acting, the study's app, and the inspector beside it. A study's app is the
 // default export of `try/<study>.tsx`.
-import { type ComponentType, lazy, Suspense, useEffect, useMemo } from "react";
+import { type ComponentType, lazy, Suspense, useLayoutEffect, useMemo } from "react";
 import type { Study } from "../../src/api.ts";
 import { useTask } from "../parts/form.tsx";
 import { Loading, NotRunning } from "../parts/states.tsx";
 import { type Actor, actorOf, useRunning } from "../shell/calls.ts";
 import { actAs, DEMO_USERS, useSignedIn } from "../shell/session.ts";
 import { SignInFirst } from "../shell/sign-in.tsx";
-import { exchanges } from "./exchanges.ts";
+import { clearExchanges } from "./exchanges.ts";
 import { Inspector } from "./inspector.tsx";
 import "../styles/try.css";
 
@@ -25,7 +25,8 @@ export default function Try({ study }: { study: Study }) {
   const session = signedIn?.acting ?? signedIn?.own;
   const actor = useMemo(() => session && actorOf(session), [session]);
   const switching = useTask();
-  useEffect(() => () => exchanges.set([]), []);
+  // One user's requests are not shown to the next. A layout effect, as the next app asks before any other runs.
+  useLayoutEffect(() => (session?.token ? clearExchanges : undefined), [session?.token]);
 
   const App = APPS.get(`../try/${study.name}.tsx`);
   if (!App) throw new Error(`There is no web/try/${study.name}.tsx.`);

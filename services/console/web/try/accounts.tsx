@@ -49,6 +49,10 @@ function Keys({ actor }: { actor: Actor }) {
   const [made, setMade] = useState<{ id: string; key: string }>();
   const create = async ({ name = "", path = "" }: Record<string, string>) =>
     setMade(await actor.call(api.createKey, { body: { name, rules: [{ path }] } }));
+  async function remove(id: string) {
+    await actor.call(api.deleteKey, { params: { id } });
+    setMade((shown) => (shown?.id === id ? undefined : shown));
+  }
   return (
     <Card title="API keys" hint="A key acts as you, on the paths that its rule allows and no others.">
       <Form button="Make a key" onSubmit={create}>
@@ -72,10 +76,7 @@ function Keys({ actor }: { actor: Actor }) {
             <span className="grow">
               {name} <small>{rules.map(({ effect, path }) => `${effect} ${path}`).join(", ")}</small>
             </span>
-            <Action
-              label={`Delete ${name}`}
-              run={() => actor.call(api.deleteKey, { params: { id } }).then(refresh)}
-            >
+            <Action label={`Delete ${name}`} run={() => remove(id).then(refresh)}>
               Delete
             </Action>
           </li>

@@ -28,8 +28,8 @@ export default function Cache({ actor }: TryProps) {
     const began = performance.now();
     const { status, location, served } = await actor.quietly.call(api.visit, { body: { code } });
     const headers = new Headers({ "server-timing": served ?? "", ...(location && { location }) });
-    noteExchange({ url: new URL(code, shortUrl) }, undefined, { status, headers }, performance.now() - began);
-    const answer = location ?? `${status}, no such link`;
+    noteExchange({ url: new URL(code, shortUrl) }, undefined, { status, headers }, began);
+    const answer = location ?? `${status}, ${status === 404 ? "no such link" : "refused"}`;
     setVisits((earlier) => [
       { id: unique(), code, answer, tier: tierOf(served) },
       ...earlier.slice(0, KEPT - 1),
@@ -81,7 +81,7 @@ export default function Cache({ actor }: TryProps) {
             <li key={id} className="row">
               <code>{code}</code>
               <small className="grow clipped">{answer}</small>
-              <span className={`badge ${tier === "postgres" ? "warn" : "ok"}`}>{tier}</span>
+              {tier && <span className={`badge ${tier === "postgres" ? "warn" : "ok"}`}>{tier}</span>}
             </li>
           ))}
         </ul>

@@ -18,7 +18,9 @@ export default function Events({ actor, operator }: TryProps) {
   const [last, setLast] = useState<{ key: string; id: string; sends: number }>();
 
   async function post(idempotencyKey: string) {
-    const body = { text: `This post left through the outbox, @${operator ? LOUD_USER : "alice"}.` };
+    // Someone else from the feed's demo data: a handle that no one has makes no event.
+    const mentioned = actor.user.handle === "alice" ? "bob" : "alice";
+    const body = { text: `This post left through the outbox, @${mentioned}.` };
     const { id } = await actor.call(feed.createPost, { body, idempotencyKey });
     setLast({ key: idempotencyKey, id, sends: id === last?.id ? last.sends + 1 : 1 });
   }
