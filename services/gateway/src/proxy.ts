@@ -5,7 +5,7 @@ import type { IncomingMessage, ServerResponse } from "node:http";
 import type { Socket } from "node:net";
 import { Readable } from "node:stream";
 import { Problem, unavailable } from "@casebook/platform/api";
-import type { Log } from "@casebook/platform/flow";
+import { churn, type Log } from "@casebook/platform/flow";
 import { type Forwarding, RETRY_HEADER, sendProblem } from "@casebook/platform/service";
 import { type Dispatcher, errors } from "undici";
 import type { Balancer } from "./balancer.ts";
@@ -18,8 +18,14 @@ const MAX_IN_FLIGHT = 20_000;
 const MAX_SOCKETS = 50_000;
 
 /** undici destroys the body of a request that fails. This one reads nothing until it is sent, so `req` stays whole. */
-const bodyOf = (req: IncomingMessage) =>
-  Readable.from(req.iterator({ destroyOnReturn: false }), { objectMode: false });
+const bodyOf = (req: IncomingMessage) => Readable.from(chunksOf(req), { objectMode: false });
+
+async function* chunksOf(req: IncomingMessage) {
+  for await (const chunk of req.iterator({ destroyOnReturn: false })) {
+    churn(chunk);
+    yield chunk;
+  }
+}
 
 /** A Host with a bracket left open fails an assertion in undici. */
 const isMalformed = (error: Error) =>
@@ -131,6 +137,7 @@ export class ReverseProxy {
             // A small body that came whole leaves with its headers in one plain write, which is most responses.
             if (chunk.length === length && length < 4096)
               return void res.end(chunk.toString("latin1"), "latin1");
+            churn(chunk);
             if (res.write(chunk) || controller.paused) return;
             controller.pause();
             res.once("drain", () => controller.resume());
