@@ -52,6 +52,27 @@ describe.each(Object.keys(roots))("%s", (kind) => {
     },
   );
 
+  test("a writer may fill one buffer again for each part", async () => {
+    const blobs = await store();
+    const part = Buffer.alloc(2);
+    function* parts() {
+      for (const letter of "abc") yield part.fill(letter);
+    }
+    await blobs.put("key", parts());
+    expect(await text(await blobs.read("key"))).toBe("aabbcc");
+  });
+
+  test("uncached blobs come back whole, however their parts fall and however many are written at once", async () => {
+    const blobs = await store();
+    const bytes = randomBytes(2e6);
+    const cuts = [0, 5, 4096, 2 ** 19, 2 ** 19 + 1, 2 ** 20];
+    const wholes = [...cuts, ...cuts].map(async (cut, i) => {
+      await blobs.put(`key${i}`, [bytes.subarray(0, cut), bytes.subarray(cut)], { uncached: true });
+      return bytes.equals(await buffer(await blobs.read(`key${i}`)));
+    });
+    expect(await Promise.all(wholes)).not.toContain(false);
+  });
+
   test("a reader keeps the blob that it opened", async () => {
     const blobs = await store();
     await blobs.put("key", Buffer.from("old"));

@@ -1,12 +1,11 @@
 // Blobs as files. One is written under another name and then renamed, and once `put` has resolved it survives a
 // power cut.
 import { randomUUID } from "node:crypto";
-import { createWriteStream } from "node:fs";
 import { mkdir, open, readdir, rename, rm, stat } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import type { Readable } from "node:stream";
-import { pipeline } from "node:stream/promises";
 import { type BlobInfo, type Content, KEY, type Range, type Store, SUFFIX } from "./store.ts";
+import { writeDurably } from "./write.ts";
 
 const DRAFTS = ".drafts";
 const ABANDONED_MS = 24 * 3_600_000;
@@ -41,23 +40,21 @@ export class Directory implements Store {
     return new Directory(directory);
   }
 
-  async put(key: string, content: Content): Promise<number> {
+  async put(key: string, content: Content, uncached: boolean): Promise<number> {
     const path = this.#pathOf(key);
     const draft = join(this.#path, DRAFTS, randomUUID());
-    const file = createWriteStream(draft, { mode: 0o600, flush: true, highWaterMark: CHUNK_BYTES });
-    const closed = new Promise<void>((resolve) => file.once("close", resolve));
+    let bytes: number;
     try {
-      await pipeline(content, file);
+      bytes = await writeDurably(draft, content, uncached);
       await mkdir(dirname(path), { recursive: true, mode: 0o700 });
       await rename(draft, path);
     } catch (error) {
-      await closed;
       await rm(draft, { force: true });
       throw error;
     }
     // A name is durable only once its folder is, and another writer may only just have made any of these.
     for (let named = path; named !== this.#path; named = dirname(named)) await syncDirectory(dirname(named));
-    return file.bytesWritten;
+    return bytes;
   }
 
   async read(key: string, range: Range): Promise<Readable | undefined> {

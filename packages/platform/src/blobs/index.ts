@@ -29,9 +29,13 @@ export class Blobs {
     return new Blobs(resolve(location), await Directory.open(resolve(location)));
   }
 
-  /** Replaces any blob with this key. If `content` fails, nothing changes. Returns the size. */
-  async put(key: string, content: Uint8Array | Content): Promise<number> {
-    return this.#store.put(checked(key), content instanceof Uint8Array ? [content] : content);
+  /**
+   * Replaces any blob with this key. If `content` fails, nothing changes. Each of its parts is done with before the
+   * next is asked for, so they may all be one buffer. `uncached` is for bulk that is seldom read soon, in parts of
+   * 512 KiB or a multiple. Returns the size.
+   */
+  async put(key: string, content: Uint8Array | Content, { uncached = false } = {}): Promise<number> {
+    return this.#store.put(checked(key), content instanceof Uint8Array ? [content] : content, uncached);
   }
 
   /**

@@ -64,10 +64,14 @@ export class Bucket implements Store {
 
   async put(key: string, content: Content): Promise<number> {
     let bytes = 0;
-    const body = Readable.from(content).map((chunk: Uint8Array) => {
-      bytes += chunk.length;
-      return chunk;
-    });
+    // The upload reads ahead, and the writer may fill its buffer again.
+    async function* copies() {
+      for await (const part of content) {
+        bytes += part.length;
+        yield Buffer.from(part);
+      }
+    }
+    const body = Readable.from(copies());
     const params = { ...this.#object(key), Body: body };
     await new Upload({ client: this.#client, params, partSize: PART_BYTES, queueSize: PARTS_AT_ONCE })
       .done()

@@ -21,7 +21,7 @@ export interface BlobInfo {
 
 /** `Blobs` checks the keys, and says what each call promises. */
 export interface Store {
-  put(key: string, content: Content): Promise<number>;
+  put(key: string, content: Content, uncached: boolean): Promise<number>;
   read(key: string, range: Range): Promise<Readable | undefined>;
   info(key: string): Promise<BlobInfo | undefined>;
   /** `prefix` is empty, or ends in a slash. */
