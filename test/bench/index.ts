@@ -5,6 +5,9 @@ import { lookups } from "./autocomplete/lookups.ts";
 import { snapshot } from "./autocomplete/snapshot.ts";
 import { idle } from "./chat/idle.ts";
 import { direct, rooms } from "./chat/messages.ts";
+import { firstSync } from "./drive/first-sync.ts";
+import { insert } from "./drive/insert.ts";
+import { memory } from "./drive/memory.ts";
 import { home } from "./feed/home.ts";
 import { pushes } from "./feed/pushes.ts";
 import { visibility } from "./feed/visibility.ts";
@@ -22,6 +25,7 @@ export const benchmarks: Record<string, Record<string, Experiment>> = {
   shortener: { redirects, creates, bloom },
   gateway: { decisions, proxy, ring, clients },
   chat: { direct, rooms, idle },
+  drive: { insert, "first-sync": firstSync, memory },
   feed: { home, pushes, visibility },
   stack: { footprint },
 };

@@ -46,7 +46,7 @@ export async function startProcess(
   return { url, child };
 }
 
-export async function residentMb(child: Child): Promise<number> {
+export async function residentMb(child: { pid?: number }): Promise<number> {
   const { stdout } = await execa("ps", ["-o", "rss=", "-p", String(child.pid)]);
   return (Number(stdout) * 1024) / 1e6;
 }

@@ -7,6 +7,7 @@ import type { Db, Queries } from "@casebook/platform/db";
 import type { Log } from "@casebook/platform/flow";
 import { sql } from "drizzle-orm";
 import { MAX_HASHES, MAX_UPLOAD_BYTES } from "./api.ts";
+import { discard, gathered } from "./buffers.ts";
 import type { Filled } from "./content.ts";
 import { checkStorage, type Opened, wasWritten } from "./namespaces.ts";
 import type { Packs, Place } from "./packs.ts";
@@ -67,11 +68,11 @@ export class Blocks {
         const length = parts.reduce((sum, part) => sum + part.length, 0);
         rows.set(hash, { hash, size, start, length });
         start += length;
-        yield* parts;
+        yield parts;
       }
       if (count === 0) throw new Problem(400, "The body holds no blocks.");
     }
-    const written = await this.#packs.put(namespace.id, { pack, cold: false }, records());
+    const written = await this.#packs.put(namespace.id, { pack, cold: false }, gathered(records()));
     this.bytes.stored += written;
     // Sorted, so that two who send the same blocks wait for each other and do not deadlock.
     await this.#db.execute(sql`
@@ -102,6 +103,7 @@ export class Blocks {
         const block = stored.damaged ? undefined : unseal(namespace.key, record, stored);
         yield block ?? (await this.#readAgain(namespace, stored.hash));
       }
+      discard(bytes);
     }
   }
 

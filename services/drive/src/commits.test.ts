@@ -45,7 +45,7 @@ test("a client asks what is missing, sends that, and commits; a later edit names
 
 test("a batch with a block that is not what it claims stores nothing", async () => {
   const ada = await box.owner();
-  const [good, other] = ["good", "other"].map((text) => frameOf(blockOf(Buffer.from(text))));
+  const [good, other] = ["good", "other"].map((text) => Buffer.concat(frameOf(blockOf(Buffer.from(text)))));
   const forged = Buffer.concat([other.subarray(0, -1), Buffer.from("!")]);
   const huge = Buffer.concat([other.subarray(0, 32), Buffer.from("ffffffff", "hex")]);
   for (const bad of [forged, other.subarray(0, -1), huge])

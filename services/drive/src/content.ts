@@ -7,6 +7,7 @@ import {
   ENTRY_BYTES,
   fixedSize,
   HASH_BYTES,
+  ListBuilder,
   Splitter,
 } from "@casebook/chunking";
 import { Problem } from "@casebook/platform/api";
@@ -33,11 +34,8 @@ export function writeFrame(target: Buffer, at: number, { hash, size, bytes }: Fi
   return at + ENTRY_BYTES + size;
 }
 
-export function frameOf(block: Filled): Buffer {
-  const frame = Buffer.allocUnsafe(ENTRY_BYTES + block.size);
-  writeFrame(frame, 0, block);
-  return frame;
-}
+/** The same, in two parts. */
+export const frameOf = (block: Filled) => [new ListBuilder().add(block).list.packed, block.bytes];
 
 /** Yields only blocks that match their hashes. Each lies in one buffer: use or copy it before asking for the next. */
 export async function* readFrames(source: AsyncIterable<Buffer>): AsyncGenerator<Filled> {

@@ -1,12 +1,12 @@
 // A file, or one range of it, put together from its blocks as the caller reads. It is always an attachment of plain
 // bytes, so that no one's file runs as a page of this origin.
 import type { ServerResponse } from "node:http";
-import { pipeline } from "node:stream/promises";
 import type { BlockList } from "@casebook/chunking";
 import { Problem } from "@casebook/platform/api";
 import type { Db } from "@casebook/platform/db";
 import type { RequestHandler } from "@casebook/platform/service";
 import type { Blocks } from "./blocks.ts";
+import { gathered } from "./buffers.ts";
 import type { Opened } from "./namespaces.ts";
 import { findVersion, headsOf, listsOf } from "./versions.ts";
 
@@ -16,15 +16,30 @@ type Request = Parameters<RequestHandler>[0];
 type Response = Parameters<RequestHandler>[1];
 
 /** A failure before the first bytes is still answered with a problem; a later one breaks the connection. */
-export async function sendBytes(res: ServerResponse, source: AsyncGenerator<Uint8Array>, begin = () => {}) {
-  const first = await source.next();
-  res.setHeader("content-type", "application/octet-stream").setHeader("x-content-type-options", "nosniff");
+export async function sendBytes(
+  res: ServerResponse,
+  source: AsyncIterable<Uint8Array[]>,
+  describe = () => {},
+) {
+  function begin() {
+    if (res.headersSent) return;
+    res.setHeader("content-type", "application/octet-stream").setHeader("x-content-type-options", "nosniff");
+    describe();
+  }
+  for await (const bytes of gathered(source)) {
+    if (res.destroyed) return;
+    begin();
+    // Resolves once the bytes have left, or the caller has.
+    const isSent = await new Promise((resolve) => {
+      res.once("close", resolve).write(bytes, (error) => {
+        res.off("close", resolve);
+        resolve(!error);
+      });
+    });
+    if (!isSent) return;
+  }
   begin();
-  if (!first.done) res.write(first.value);
-  if (res.destroyed) return;
-  await pipeline(source, res).catch((error) => {
-    if (error.code !== "ERR_STREAM_PREMATURE_CLOSE") throw error; // The caller may leave when it likes.
-  });
+  res.end();
 }
 
 /** From `start` up to `end`, which is not included. Only the blocks that the range touches are read. */
@@ -37,7 +52,7 @@ async function* bytesOf(blocks: Blocks, namespace: Opened, list: BlockList, star
       hashes.push(list.at(index).hash);
     for await (const block of blocks.read(namespace, hashes)) {
       if (!block) throw new Problem(500, "A block of this file is damaged: upload the file again.");
-      yield block.bytes.subarray(Math.max(0, start - offset), end - offset);
+      yield [block.bytes.subarray(Math.max(0, start - offset), end - offset)];
       offset += block.size;
     }
   }

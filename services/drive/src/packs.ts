@@ -26,9 +26,9 @@ export class Packs {
   }
 
   /** Resolves, with its size, once the pack would survive a power cut. */
-  put(namespaceId: string, { pack, cold }: Pack, parts: Iterable<Buffer> | AsyncIterable<Buffer>) {
+  put(namespaceId: string, { pack, cold }: Pack, parts: Buffer | AsyncIterable<Buffer>) {
     return this.#storeOf(cold)
-      .put(`${folderOf(namespaceId, cold)}/${pack}`, parts)
+      .put(`${folderOf(namespaceId, cold)}/${pack}`, parts, { uncached: true })
       .catch((cause) => {
         if (cause.code !== "ENOSPC" && cause.code !== "EDQUOT") throw cause;
         throw new Problem(507, "The server's disk is full.", { cause });

@@ -23,7 +23,7 @@ export async function repack(db: Db, packs: Packs, namespaceId: string, coldDays
       return { hash, start: end - length };
     });
     const records = residents.map(({ start, length }) => bytes.subarray(start, start + length));
-    await packs.put(namespaceId, to, records);
+    await packs.put(namespaceId, to, Buffer.concat(records));
     await db.execute(sql`
       update ${blocks} as block set pack = ${to.pack}, cold = ${cold}, start = moved.start
       from json_to_recordset(${JSON.stringify(places)}) as moved (hash text, start int)

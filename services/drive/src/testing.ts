@@ -42,7 +42,7 @@ export async function drives(settings: NodeJS.ProcessEnv = {}, defer?: Defer) {
       params,
       sendFrames,
       send: (...blocks: string[]) =>
-        sendFrames(Buffer.concat(blocks.map((block) => frameOf(blockOf(Buffer.from(block)))))),
+        sendFrames(Buffer.concat(blocks.flatMap((block) => frameOf(blockOf(Buffer.from(block)))))),
       missing: async (...blocks: (string | Buffer)[]) =>
         (await call(api.findMissing, { params, body: { hashes: blocks.map(hashOf) } })).missing,
       put: (path: string, content: string | Buffer, base = 0) => files.upload(id, { path, base }, content),

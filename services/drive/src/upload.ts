@@ -6,6 +6,7 @@ import { invalid, Problem } from "@casebook/platform/api";
 import type { Db } from "@casebook/platform/db";
 import { MAX_BLOCKS, MAX_HASHES, type Upload } from "./api.ts";
 import type { Blocks } from "./blocks.ts";
+import { discard } from "./buffers.ts";
 import { type Commit, commitOne } from "./commits.ts";
 import { blockOf, type Filled, splitterFor } from "./content.ts";
 import { checkQuota, type Opened } from "./namespaces.ts";
@@ -15,10 +16,16 @@ import { headsOf } from "./versions.ts";
 const BATCH_BYTES = 4 * 2 ** 20;
 const MAX_DESCRIBED = 10_000;
 
-/** Leaves the connection whole if the reader gives up, so that the refusal can still be sent on it. */
+/**
+ * Each chunk is freed when the next is asked for. The connection stays whole if the reader gives up, so that the
+ * refusal can still be sent on it.
+ */
 export async function* bodyOf(req: IncomingMessage): AsyncIterable<Buffer> {
   try {
-    yield* req.iterator({ destroyOnReturn: false });
+    for await (const chunk of req.iterator({ destroyOnReturn: false })) {
+      yield chunk;
+      discard(chunk);
+    }
   } catch (cause) {
     throw new Problem(400, "The body broke off.", { cause });
   } finally {
@@ -69,6 +76,7 @@ export function uploader(db: Db, blocks: Blocks, commit: Commit) {
       if (fresh.size > 0) await blocks.put(namespace, fresh);
       for (const block of batch) {
         builder.add(block);
+        discard(block.bytes);
         if (fresh.has(block)) newBytes += block.size;
         if (described.length < MAX_DESCRIBED)
           described.push({ hash: block.hash, size: block.size, isNew: fresh.has(block) });

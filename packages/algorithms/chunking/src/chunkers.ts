@@ -32,12 +32,25 @@ export function contentDefined(averageBytes: number): Chunker {
   };
 }
 
-/** The first place after `from` where the hash of the window is below `rare`, or else `to`. */
+/**
+ * The first place after `from` where the hash of the window is below `rare`, or else `to`. This is most of the time
+ * that cutting takes, so it strides four bytes at a time, and goes byte by byte only through the stride with the cut.
+ */
 function seek(bytes: Uint8Array, from: number, to: number, rare: number): number {
   const gear = GEAR;
+  const words = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
   let hash = 0;
   let at = from - WINDOW;
   while (at < from) hash = ((hash << 1) + (gear[bytes[at++] ?? 0] ?? 0)) | 0;
+  for (; at + 4 <= to; at += 4) {
+    const word = words.getInt32(at, true);
+    const first = ((hash << 1) + (gear[word & 255] ?? 0)) | 0;
+    const second = ((first << 1) + (gear[(word >>> 8) & 255] ?? 0)) | 0;
+    const third = ((second << 1) + (gear[(word >>> 16) & 255] ?? 0)) | 0;
+    const fourth = ((third << 1) + (gear[word >>> 24] ?? 0)) | 0;
+    if (first >>> 0 < rare || second >>> 0 < rare || third >>> 0 < rare || fourth >>> 0 < rare) break;
+    hash = fourth;
+  }
   while (at < to) {
     hash = ((hash << 1) + (gear[bytes[at++] ?? 0] ?? 0)) | 0;
     if (hash >>> 0 < rare) break;

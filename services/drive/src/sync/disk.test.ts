@@ -130,8 +130,9 @@ test("a name that cannot be stored is reported and skipped, on either side, and 
   for (const path of [long, `${long}x/below`, "fine"]) await user.put(path, "x");
   mkdirSync(a.at(".Casebook"));
   for (let i = 0; i < 2; i++) {
-    const { skipped, failed } = await a.sync();
+    const { skipped, failed, down } = await a.sync();
     expect([new Set(skipped.keys()), failed.size]).toEqual([new Set([long, `${long}x`, ".Casebook"]), 0]);
+    expect(down.moved).toBe(down.bytes);
   }
   expect([a.tree().fine, (await user.paths()).length]).toEqual(["x", 4]);
 });

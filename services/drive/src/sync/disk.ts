@@ -15,6 +15,7 @@ import {
   renameSync,
   rmdirSync,
   rmSync,
+  unlinkSync,
 } from "node:fs";
 import { basename, dirname, extname, join } from "node:path";
 import { STATE_FOLDER } from "../api.ts";
@@ -27,6 +28,9 @@ const MAX_NAME_BYTES = 255;
 
 /** The folder is no longer as it was scanned. The path is left for the next round. */
 export class Moved extends Error {}
+
+/** Something has a name that the scan found free. */
+export class Taken extends Error {}
 
 const statsOf = (file: string) => lstatSync(file, { throwIfNoEntry: false });
 const binAt = (ms: number) => new Date(ms).toISOString().replaceAll(":", "");
@@ -62,6 +66,11 @@ export class Disk {
     return join(this.#drafts, randomUUID());
   }
 
+  /** Throws if a file could not be given this name, so that it is not fetched in vain at every sync. */
+  checkFree(path: string): void {
+    if (statsOf(join(this.#root, path))) throw new Taken();
+  }
+
   makeFolder(path: string): void {
     mkdirSync(this.#reach(path));
   }
@@ -82,7 +91,7 @@ export class Disk {
       renameSync(draft, file);
       // A write between the look and the rename went to what is now in the trash.
       if (!isSameFile(lstatSync(trashed), old.stamp)) this.setAside(path, trashed);
-    } else if (tryLink(draft, file)) rmSync(draft);
+    } else if (tryLink(draft, file)) unlinkSync(draft);
     else renameSync(draft, file);
 
     const placed = lstatSync(file);
@@ -176,7 +185,7 @@ function tryLink(from: string, to: string): boolean {
     return true;
   } catch (error) {
     if (!["EPERM", "ENOTSUP", "ENOSYS"].includes(codeOf(error) ?? "")) throw error;
-    if (statsOf(to)) throw new Moved();
+    if (statsOf(to)) throw new Taken();
     return false;
   }
 }

@@ -170,6 +170,7 @@ async function fill(
 
 async function finish(round: Round, draft: Draft): Promise<void> {
   const { theirs, descriptor } = draft;
+  let isPlaced = false;
   try {
     if (draft.error) throw draft.error;
     if (draft.written < draft.list.length)
@@ -179,11 +180,11 @@ async function finish(round: Round, draft: Draft): Promise<void> {
     futimesSync(descriptor, new Date(), modifiedAt);
     await promisify(fsync)(descriptor);
     round.state.keepList(draft.list);
-    place(round, draft, draft.file);
+    isPlaced = place(round, draft, draft.file);
   } catch (error) {
     putOff(round, theirs.path, error);
   } finally {
-    rmSync(draft.file, { force: true });
+    if (!isPlaced) rmSync(draft.file, { force: true });
   }
 }
 

@@ -7,7 +7,7 @@ import { Fixable } from "@casebook/platform/flow";
 import { lock } from "proper-lockfile";
 import { api, type Namespace, STATE_FOLDER } from "../api.ts";
 import { Disk } from "./disk.ts";
-import { findNamespace, linkedNamespace } from "./link.ts";
+import { findOrMakeNamespace, linkedNamespace } from "./link.ts";
 import { fetchNews } from "./news.ts";
 import { pull } from "./pull.ts";
 import { push } from "./push.ts";
@@ -167,7 +167,7 @@ export class Folder {
     const [namespace] = await Promise.all([
       wanted === undefined && state.namespaceId
         ? linkedNamespace(remote.call, state.namespaceId)
-        : findNamespace(remote.call, wanted),
+        : findOrMakeNamespace(remote.call, wanted),
       remote.call(api.registerDevice, { params: { id: state.deviceId }, body: { name } }),
     ]);
     if (namespace.id !== state.namespaceId) {

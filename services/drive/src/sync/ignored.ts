@@ -1,5 +1,5 @@
 // The ignore file, in the syntax of .gitignore. What it names is neither sent, nor fetched, nor deleted.
-import { readFileSync } from "node:fs";
+import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { Fixable } from "@casebook/platform/flow";
 import ignore from "ignore";
@@ -15,6 +15,7 @@ export type IsIgnored = (path: string, isFolder: boolean) => boolean;
 function readRules(file: string): string {
   const notText = new Fixable(`${file} is not UTF-8 text: save it as UTF-8.`);
   try {
+    if (!statSync(file).isFile()) return "";
     const bytes = readFileSync(file);
     if (bytes.includes(0)) throw notText;
     return new TextDecoder("utf-8", { fatal: true }).decode(bytes);

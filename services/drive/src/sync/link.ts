@@ -14,15 +14,19 @@ export async function* namespacesOf(call: Client): AsyncIterable<Namespace> {
   } while (cursor);
 }
 
-/** NAME is one of the caller's own, made if need be. OWNER/NAME may be someone else's. */
+/** NAME is one of the caller's own. OWNER/NAME may be someone else's. */
 export async function findNamespace(call: Client, wanted = HOME): Promise<Namespace> {
-  const [handle = "", name] = wanted.split(/\/(.*)/s);
-  if (name === undefined) return call(api.createNamespace, { body: { name: wanted } });
-  for await (const namespace of namespacesOf(call))
-    if (namespace.name === name && namespace.owner.handle.toLowerCase() === handle.toLowerCase())
-      return namespace;
-  throw new Fixable(`${wanted} is not shared with you: see "casebook drive namespaces".`);
+  const [first = "", second] = wanted.split(/\/(.*)/s);
+  const fits = ({ name, owner, role }: Namespace) =>
+    second === undefined
+      ? name === first && role === "owner"
+      : name === second && owner.handle.toLowerCase() === first.toLowerCase();
+  for await (const namespace of namespacesOf(call)) if (fits(namespace)) return namespace;
+  throw new Fixable(`${wanted} is neither yours nor shared with you: see "casebook drive namespaces".`);
 }
+
+export const findOrMakeNamespace = (call: Client, wanted = HOME): Promise<Namespace> =>
+  wanted.includes("/") ? findNamespace(call, wanted) : call(api.createNamespace, { body: { name: wanted } });
 
 export const linkedNamespace = (call: Client, id: string): Promise<Namespace> =>
   call(api.getNamespace, { params: { id } }).catch((error) => {

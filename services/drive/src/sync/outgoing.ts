@@ -8,7 +8,9 @@ import type { Round } from "./round.ts";
 import type { Entry } from "./state.ts";
 
 const BATCH_BYTES = 2 * MAX_BLOCK_BYTES;
-const BATCHES_AT_ONCE = 3;
+const BATCHES_AT_ONCE = 4;
+/** Batches start small and double, so that the server has work from the start. */
+const FIRST_BLOCKS = 100;
 /** A commit leaves once its files come to this much, so that other devices get them and a crash loses little. */
 const COMMIT_BYTES = 2 ** 28;
 
@@ -16,6 +18,8 @@ const COMMIT_BYTES = 2 ** 28;
 export interface Proposal {
   change: Change;
   known: Pick<Entry, "size" | "hash" | "executable" | "stamp">;
+  /** The server loads the source's list too. */
+  sourceBytes?: number;
   count(): void;
 }
 
@@ -25,6 +29,7 @@ export class Outgoing {
   readonly #sending = new Set<Promise<void>>();
   #frames: Buffer | undefined;
   #end = 0;
+  #maxBlocks = FIRST_BLOCKS;
   /** Where each block of the batch starts. */
   #starts = new Map<string, number>();
   #proposals: Proposal[] = [];
@@ -38,7 +43,7 @@ export class Outgoing {
 
   async addBlock(block: Filled): Promise<void> {
     if (this.#starts.has(block.hash)) return;
-    if (this.#end + ENTRY_BYTES + block.size > BATCH_BYTES || this.#starts.size === MAX_HASHES)
+    if (this.#end + ENTRY_BYTES + block.size > BATCH_BYTES || this.#starts.size === this.#maxBlocks)
       await this.#sendBlocks();
     this.#frames ??= this.#spare.pop() ?? Buffer.allocUnsafe(BATCH_BYTES);
     this.#starts.set(block.hash, this.#end);
@@ -47,7 +52,7 @@ export class Outgoing {
 
   /** These go in the same commit. Their blocks must have been added. */
   async propose(...proposals: Proposal[]): Promise<void> {
-    const bytes = proposals.reduce((sum, { known }) => sum + known.size, 0);
+    const bytes = proposals.reduce((sum, { known, sourceBytes = 0 }) => sum + known.size + sourceBytes, 0);
     if (this.#proposals.length + proposals.length > MAX_CHANGES || this.#proposedBytes + bytes > COMMIT_BYTES)
       await this.#sendCommit();
     this.#proposals.push(...proposals);
@@ -71,6 +76,7 @@ export class Outgoing {
     const [frames, starts, end] = [this.#frames, this.#starts, this.#end];
     if (!frames) return;
     [this.#frames, this.#starts, this.#end] = [undefined, new Map(), 0];
+    this.#maxBlocks = Math.min(2 * this.#maxBlocks, MAX_HASHES);
     const sending = this.#noteFailure(this.#upload(frames, starts, end)).then(() => {
       this.#sending.delete(sending);
       // After a failure, a socket may still be reading from it.
@@ -101,10 +107,8 @@ export class Outgoing {
     [this.#proposals, this.#proposedBytes] = [[], 0];
     if (proposals.length === 0) return;
     await this.#sendBlocks();
-    const blocks = Promise.all(this.#sending);
-    await this.#committing;
     this.#check();
-    this.#committing = this.#noteFailure(blocks.then(() => this.#commit(proposals)));
+    this.#committing = this.#noteFailure(this.settle().then(() => this.#commit(proposals)));
   }
 
   async #commit(proposals: Proposal[]): Promise<void> {

@@ -70,8 +70,9 @@ export async function pull(round: Round, scan: Scan): Promise<void> {
   await each(coming.toReversed(), (step) => {
     const isFolder = step.theirs.kind === "folder";
     if (!makeFolders(round, scan, [...ancestorsOf(step.path), ...(isFolder ? [step.path] : [])])) return;
-    if (isFolder) state.agree(step.theirs);
-    else wanted.push(step);
+    if (isFolder) return state.agree(step.theirs);
+    if (!step.old) disk.checkFree(step.path);
+    wanted.push(step);
   });
   await download(round, wanted, leftovers);
 }

@@ -134,7 +134,10 @@ async function sendChanged(round: Round, outgoing: Outgoing, changed: Found[], g
       report.up.files++;
       report.up.bytes += known.size;
     }
-    await outgoing.propose({ change, known, count }, ...(former ? [deletion(former)] : []));
+    await outgoing.propose(
+      { change, known, sourceBytes: source.size, count },
+      ...(former ? [deletion(former)] : []),
+    );
   }
 
   for (const found of changed) {

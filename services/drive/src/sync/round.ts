@@ -1,6 +1,6 @@
 // What the steps of one round of sync share.
 import type { Namespace } from "../api.ts";
-import { type Disk, Moved } from "./disk.ts";
+import { type Disk, Moved, Taken } from "./disk.ts";
 import type { fileReader } from "./read.ts";
 import type { Remote } from "./remote.ts";
 import { codeOf, type Report } from "./report.ts";
@@ -30,7 +30,7 @@ export interface Round {
 /** Notes why a path could not be dealt with. An error that is not about the path is thrown on. */
 export function putOff(round: Round, path: string, error: unknown): undefined {
   const { report } = round;
-  if (codeOf(error) === "EEXIST") {
+  if (error instanceof Taken || codeOf(error) === "EEXIST") {
     // The next scan shows it, unless it is there under another spelling.
     report.skipped.set(path, "its name is taken here, by one that this disk cannot tell from it");
   } else if (
