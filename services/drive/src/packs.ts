@@ -14,7 +14,8 @@ export interface Place extends Pack {
   length: number;
 }
 
-const folderOf = (namespaceId: string, cold: boolean) => `${cold ? "cold" : "hot"}/${namespaceId}`;
+/** The version is that of the format: the records of seal.ts, end to end. */
+const folderOf = (namespaceId: string, cold: boolean) => `${cold ? "cold" : "hot"}/v1/${namespaceId}`;
 
 export class Packs {
   readonly #hot: Blobs;
