@@ -94,7 +94,9 @@ test("a client that does not read holds the service back, and one that leaves fr
   const chunk = Buffer.alloc(2 ** 20);
   let sent = 0;
   let upstream;
-  await upstreams("hose", async (_req, res) => {
+  await upstreams("hose", async (req, res) => {
+    // On a slow machine the gateway probes it, and writes to a HEAD never wait.
+    if (req.method === "HEAD") return res.end();
     upstream = res;
     for (; sent < 500 && !res.destroyed; sent++) if (!res.write(chunk)) await once(res, "drain");
   });
