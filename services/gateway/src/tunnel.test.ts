@@ -88,3 +88,12 @@ test("a client that does not read holds the service back, and either side's end 
   socket.terminate();
   await Promise.all([once(ends[0], "close"), once(dial("/api/hose/socket"), "close")]);
 });
+
+test("a first message that comes in one packet with the handshake is not lost", async () => {
+  const [{ server }] = await socketServers("eager", 1, (socket) => socket.send("first"));
+  server.prependListener("upgrade", (_req, socket) => {
+    socket.cork();
+    setImmediate(() => socket.uncork());
+  });
+  expect(String((await once(dial("/api/eager/socket"), "message"))[0])).toBe("first");
+});
