@@ -124,6 +124,36 @@ test("a symbolic link is not read through, written through, or taken for a delet
   expect(fs.readFileSync(join(outside, "secret"), "utf8")).toBe("secret");
 });
 
+test("a file is not read through a link that takes its folder's place after the scan", async () => {
+  const { user, a } = await synced();
+  const outside = scratchDirectory(afterTest);
+  writeFileSync(join(outside, "file"), "secret");
+  a.write({ first: "first", "later/file": "mine" });
+  const restore = intercept("openSync", (open, file) => {
+    if (file !== a.at("first")) return open();
+    restore();
+    renameSync(a.at("later"), a.at("moved"));
+    symlinkSync(outside, a.at("later"));
+    return open();
+  });
+  await a.sync();
+  expect(await user.missing("secret")).toEqual([0]);
+  expect(String(await user.get("moved/file"))).toBe("mine");
+});
+
+test("an overlay, whose files and folders are on different devices, is one file system, and a mount is another", async () => {
+  const { user, a } = await synced();
+  a.write({ "folder/file": "x", "mount/file": "y" });
+  intercept("lstatSync", (look, path) => {
+    const stats = look();
+    if (stats?.isFile()) stats.dev += 1;
+    if (path === a.at("mount")) stats.dev += 2;
+    return stats;
+  });
+  expect((await a.sync()).notes).toEqual(['Skipped "mount": it is another file system.']);
+  expect(await user.paths()).toEqual(["folder", "folder/file"]);
+});
+
 test("a name that cannot be stored is reported and skipped, on either side, and never deleted", async () => {
   const { user, a } = await synced();
   const long = "n".repeat(300);
@@ -218,6 +248,14 @@ test("what the ignore file names is neither sent, fetched nor deleted, until it 
   await a.sync();
   expect(a.tree()["logs/theirs.log"]).toBe("theirs");
   expect(await user.paths()).toContain("new.log");
+});
+
+test("an ignore file that loses a conflict still keeps its files here", async () => {
+  const { user, a } = await synced();
+  await user.put(".casebookignore", "*.log\n!secret\n");
+  a.write({ ".casebookignore": "secret\n", secret: "x", "new.log": "y" });
+  const { conflicts } = await a.sync();
+  expect(await user.paths()).toEqual([".casebookignore", ...conflicts]);
 });
 
 test("an ignore file that is not UTF-8 stops the sync before it sends anything", async () => {

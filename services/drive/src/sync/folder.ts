@@ -140,7 +140,7 @@ export class Folder {
     };
     const round: Round = {
       ...{ root, state, remote, namespace, disk, report, confirm },
-      read: fileReader(namespace.chunking),
+      read: fileReader(root, namespace.chunking),
       files: [...state.base.values()].filter(({ kind }) => kind === "file").length,
       checkpoint: () => performance.now() - savedAt > CHECKPOINT_MS && save(),
       again: false,

@@ -1,11 +1,12 @@
 // The ignore file, in the syntax of .gitignore. What it names is neither sent, nor fetched, nor deleted.
-import { readFileSync, statSync } from "node:fs";
+import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { Fixable } from "@casebook/platform/flow";
 import ignore from "ignore";
 import { codeOf } from "./report.ts";
 
-const IGNORE_FILE = ".casebookignore";
+/** With its conflict copies, or losing a conflict would send all that it was keeping here. */
+const IGNORE_FILE = /^\.casebookignore($| \(conflict from )/;
 /** File managers leave these in any folder that they show. */
 export const LITTER = new Set([".DS_Store", "Thumbs.db"]);
 
@@ -26,14 +27,12 @@ function readRules(file: string): string {
 }
 
 export function readIgnoreFile(root: string): IsIgnored {
-  // An accent may be typed in one Unicode form, and be on disk in the other.
-  const lines = readRules(join(root, IGNORE_FILE))
-    .normalize()
-    .split(/\r\n?|\n/);
-  const rules = lines.some(Boolean)
-    ? ignore({ ignorecase: false, allowRelativePaths: true }).add(lines)
-    : undefined;
+  const lists = readdirSync(root)
+    .filter((name) => IGNORE_FILE.test(name))
+    // An accent may be typed in one Unicode form, and be on disk in the other.
+    .map((name) => readRules(join(root, name)).normalize())
+    .map((rules) => ignore({ ignorecase: false, allowRelativePaths: true }).add(rules.split(/\r\n?|\n/)));
   return (path, isFolder) =>
     LITTER.has(path.slice(path.lastIndexOf("/") + 1)) ||
-    (rules?.ignores(path.normalize() + (isFolder ? "/" : "")) ?? false);
+    lists.some((list) => list.ignores(path.normalize() + (isFolder ? "/" : "")));
 }

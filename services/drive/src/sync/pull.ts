@@ -1,6 +1,5 @@
 // Brings the server's news to the disk: decide each path, remove what goes, then make what comes. A path that cannot
 // be dealt with stays news, so it is tried again and nothing is sent over it meanwhile.
-import { join } from "node:path";
 import { ancestorsOf, byPath } from "../paths.ts";
 import { Moved } from "./disk.ts";
 import { download, type Leftover, type Wanted } from "./drafts.ts";
@@ -62,8 +61,10 @@ export async function pull(round: Round, scan: Scan): Promise<void> {
     }
     const isReplaced = step.outcome === "theirs" && old?.kind === "file" && theirs.kind === "file";
     if (!isReplaced) scan.found.delete(path);
-    if (theirs.kind === "deleted") state.agree(theirs);
-    else coming.push({ ...step, old: isReplaced ? old : undefined });
+    if (theirs.kind === "deleted") return state.agree(theirs);
+    // It was sync that emptied the path. Should nothing arrive, that must not pass for a deletion made here.
+    if (old && !isReplaced) state.refetch(theirs);
+    coming.push({ ...step, old: isReplaced ? old : undefined });
   });
 
   const wanted: Wanted[] = [];
@@ -77,13 +78,13 @@ export async function pull(round: Round, scan: Scan): Promise<void> {
   await download(round, wanted, leftovers);
 }
 
-async function decide({ root, state, read }: Round, theirs: Entry, old: Found | undefined): Promise<Step> {
+async function decide({ state, read }: Round, theirs: Entry, old: Found | undefined): Promise<Step> {
   const { path } = theirs;
   const agreed = state.base.get(path);
   let ours: Side = old ? { ...old, hash: "" } : NOTHING;
   if (old?.kind === "file" && old.stamp === agreed?.stamp) ours = { ...old, hash: agreed.hash };
   else if (old?.kind === "file") {
-    const content = await read(join(root, path));
+    const content = await read(old);
     if (content?.stamp !== old.stamp) throw new Moved();
     state.keepList(content.list);
     ours = { ...old, hash: content.hash };

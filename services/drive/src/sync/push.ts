@@ -1,6 +1,5 @@
 // Sends what differs on disk from what was agreed: first what is new or edited, then what is gone. Each change names
 // the version that it was made to, so the server refuses one that would overwrite what this folder has not seen.
-import { join } from "node:path";
 import { BlockList, diff } from "@casebook/chunking";
 import { show } from "@casebook/estimate";
 import { MAX_BLOCKS } from "../api.ts";
@@ -59,12 +58,11 @@ export async function push(round: Round, scan: Scan): Promise<void> {
 async function refuse(round: Round, changed: Found[], gone: Map<string, Entry>): Promise<void> {
   for (const agreed of gone.values()) round.state.refetch(agreed);
   round.again ||= gone.size > 0;
-  for (const { path, kind, executable } of changed) {
+  for (const found of changed) {
+    const { path, kind, executable } = found;
     const agreed = round.state.base.get(path);
     const content =
-      agreed &&
-      kind === "file" &&
-      (await round.read(join(round.root, path)).catch((error) => putOff(round, path, error)));
+      agreed && kind === "file" && (await round.read(found).catch((error) => putOff(round, path, error)));
     if (content && content.hash === agreed.hash && executable === agreed.executable)
       round.state.agree(agreed, content.stamp);
     else round.report.skipped.set(path, "you may only read this namespace");
@@ -79,7 +77,7 @@ const deletion = ({ path, version }: Entry, count = () => {}): Proposal => ({
 
 /** Returns those of `gone` that were only renamed, and whether any file did not fit in the quota. */
 async function sendChanged(round: Round, outgoing: Outgoing, changed: Found[], gone: Map<string, Entry>) {
-  const { root, state, report, namespace } = round;
+  const { state, report, namespace } = round;
   const goneFiles = [...gone.values()].filter(({ kind }) => kind === "file");
   const bySize = new Map(goneFiles.map((entry) => [entry.size, entry]));
   const byHash = new Map(goneFiles.map(({ hash }): [string, Entry[]] => [hash, []]));
@@ -97,13 +95,14 @@ async function sendChanged(round: Round, outgoing: Outgoing, changed: Found[], g
     return false;
   }
 
-  async function sendFile({ path, size, executable }: Found, agreed: Entry | undefined): Promise<void> {
+  async function sendFile(found: Found, agreed: Entry | undefined): Promise<void> {
+    const { path, size, executable } = found;
     const like = agreed ?? bySize.get(size);
     if (!fits(path, size - (agreed?.size ?? 0) - (bySize.has(size) ? size : 0))) return;
     // The server has every block of that version, so those are neither asked about nor listed.
     const source = (like && state.listOf(like.hash)) ?? NO_BLOCKS;
     const placeOf = source.length > 0 ? source.index() : () => -1;
-    const content = await round.read(join(root, path), (block) => {
+    const content = await round.read(found, (block) => {
       done += block.size;
       report.progress("Sending:", done, total);
       return placeOf(block.hash) < 0 ? outgoing.addBlock(block) : undefined;

@@ -33,16 +33,17 @@ const isExecutable = ({ mode }: Stats) => (mode & 0o100) !== 0;
 // Synchronous calls are several times as fast here as promises, and there is nothing else to do meanwhile.
 export function scan(root: string, state: State, report: Report): Scan {
   const isIgnored = readIgnoreFile(root);
-  const own = lstatSync(join(root, STATE_FOLDER, "state.json"));
-  // That file was made without the bit. A disk that shows it anyway has no such bit, and says nothing by it.
-  const keepsModes = !isExecutable(own);
+  // Asked of a folder, since on an overlay file system the files are on other devices than their folders.
+  const { dev } = lstatSync(root);
+  // This file was made without the bit. A disk that shows it anyway has no such bit, and says nothing by it.
+  const keepsModes = !isExecutable(lstatSync(join(root, STATE_FOLDER, "state.json")));
   const found = new Map<string, Found>();
   const hidden = new Set<string>();
 
   function whyNot(path: string, stats: Stats): string | undefined {
     if (stats.isSymbolicLink()) return "symbolic links are not followed";
     if (!stats.isFile() && !stats.isDirectory()) return "it is neither a file nor a folder";
-    if (stats.isDirectory() && stats.dev !== own.dev) return "it is another file system";
+    if (stats.isDirectory() && stats.dev !== dev) return "it is another file system";
     const fault = faultOfPath(path);
     return fault && `its path ${fault}`;
   }

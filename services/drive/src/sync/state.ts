@@ -78,10 +78,10 @@ export class State {
     this.#changed = true;
   }
 
-  /** Has an agreed version fetched again, as if it were new. */
-  refetch(agreed: Entry): void {
-    this.base.delete(agreed.path);
-    this.news.set(agreed.path, { ...agreed, stamp: undefined });
+  /** Has a version fetched as if its path were new here. */
+  refetch(wanted: Entry): void {
+    this.base.delete(wanted.path);
+    this.news.set(wanted.path, { ...wanted, stamp: undefined });
     this.#changed = true;
   }
 

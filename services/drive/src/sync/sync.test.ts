@@ -130,6 +130,17 @@ test("concurrent edits keep both, one as a conflict copy, unless they are the sa
   );
 });
 
+test("a file that was set aside for a download that then failed is not taken for deleted", async () => {
+  const { user, a } = await pair({ file: "old" });
+  await user.put("file", "theirs", 1);
+  a.write({ file: "mine" });
+  const meddle = before(api.readBlocks, () => Promise.reject(new Error("Cut")));
+  await expect(a.sync({ meddle })).rejects.toThrow("Cut");
+  await user.call(api.restore, { params: { ...user.params, version: 1 } });
+  await a.sync();
+  expect([contents(a.tree()), String(await user.get("file"))]).toEqual([["mine", "old"], "old"]);
+});
+
 test("a commit that loses a race becomes a conflict copy in the same sync", async () => {
   const { a, b } = await pair({ file: "old" });
   a.write({ file: "from a" });
