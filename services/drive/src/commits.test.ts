@@ -94,6 +94,14 @@ test.each([
   expect(await ada.paths()).toEqual(["beside", "folder", "folder/file"]);
 });
 
+test("with its storage full, a namespace takes deletes, but none of what is not there", async () => {
+  const ada = await box.owner();
+  const { version } = await ada.put("file", "x");
+  await box.db.$client.query("insert into drive.quotas values ($1, 1)", [ada.id]);
+  const deleting = (path, base) => statusOf(commit(ada, [{ kind: "deleted", path, base }]));
+  expect([await deleting("nothing", 0), await deleting("file", version)]).toEqual([507, 200]);
+});
+
 test("a folder and what is in it can go in one commit", async () => {
   const ada = await box.owner();
   await ada.put("folder/file", "x");

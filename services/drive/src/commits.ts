@@ -64,7 +64,9 @@ export function committer(
     });
     const growth = sizeOf(made) - sizeOf(replaced);
     checkQuota(namespace, growth);
-    if (changes.some(({ kind }) => kind !== "deleted")) checkStorage(namespace);
+    // Deleting what is not there frees nothing, and still adds a row.
+    const onlyDeletes = changes.every(({ kind }) => kind === "deleted") && replaced.length === changes.length;
+    if (!onlyDeletes) checkStorage(namespace);
 
     await write(tx, id, made, lists, replaced, growth);
     const entry = await append(tx, id, position + made.length);

@@ -62,7 +62,8 @@ async function* bytesOf(blocks: Blocks, namespace: Opened, list: BlockList, star
 function rangeOf(req: Request, res: Response, size: number, etag: string) {
   const applies = /^bytes=/.test(req.get("range") ?? "") && (req.get("if-range") ?? etag) === etag;
   const ranges = applies ? req.range(size, { combine: true }) : undefined;
-  if (ranges === -1) {
+  // The parser also refuses a suffix that is longer than the file, which means all of it (14.1.2).
+  if (ranges === -1 && !/^bytes=-0*[1-9]\d*$/.test(req.get("range") ?? "")) {
     res.set("content-range", `bytes */${size}`);
     throw new Problem(416, `The range is outside the file, which has ${size} bytes.`);
   }

@@ -121,13 +121,14 @@ test("a download honours conditions, and is always an attachment", async () => {
   const statuses = [];
   for (const headers of [
     { range: "bytes=500-" },
+    { range: "bytes=-500" },
     { range: "bytes=0-1,5-6" },
     { range: "bytes=0-1", "if-range": '"another"' },
     { range: "bytes=0-1", "if-range": `"${hash}"` },
     { "if-none-match": `"${hash}"`, "cache-control": "max-age=0" },
   ])
     statuses.push((await fetchFile(ada, path, headers)).status);
-  expect(statuses).toEqual([416, 200, 200, 206, 304]);
+  expect(statuses).toEqual([416, 200, 200, 200, 206, 304]);
   expect(Object.fromEntries((await fetchFile(ada, path, {}, "HEAD")).headers)).toMatchObject({
     "content-length": "25",
     "content-type": "application/octet-stream",

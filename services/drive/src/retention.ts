@@ -49,7 +49,10 @@ export async function trimJournal(db: Queries, namespaceId: string): Promise<voi
       and position < (select max(position) from ${journal} where namespace_id = ${namespaceId})`);
 }
 
-/** The record of a deletion outlives the history before it, and every cursor that has not passed it. */
+/**
+ * The record of a deletion outlives the history before it, and every cursor that has not passed it. A commit's cursor
+ * may not have passed what came just before that commit, so the oldest entry that is still good must be a week later.
+ */
 export async function forgetDeletions(
   tx: Queries,
   namespaceId: string,
@@ -60,5 +63,8 @@ export async function forgetDeletions(
     delete from ${versions}
     where namespace_id = ${namespaceId} and path = any(${sql.param(of.map(({ path }) => path))})
       and kind = 'deleted' and replaced_at is null
-      and created_at < now() - make_interval(days => ${Math.max(JOURNAL_DAYS, terms.historyDays) + 7})`);
+      and created_at < now() - make_interval(days => ${Math.max(JOURNAL_DAYS, terms.historyDays) + 7})
+      and created_at < (
+        select created_at - interval '7 days' from ${journal}
+        where namespace_id = ${namespaceId} order by position limit 1)`);
 }

@@ -116,8 +116,23 @@ test("a deleted file can be restored for 90 days, and then its space is given ba
   const newest = await call(api.changes, { params });
   await age(params.id, 10 * DAY);
   await tidy(params.id);
-  expect(await historyOf(ada, "big")).toEqual([]);
   expect(await statusOf(call(api.changes, { params, query: { cursor: newest.cursor } }))).toBe(200);
+  await ada.put("later", "x");
+  await tidy(params.id);
+  expect(await historyOf(ada, "big")).toEqual([]);
+});
+
+test("the last to commit hears of a deletion that came just before, however long both are idle", async () => {
+  const { call, params, put } = await box.owner();
+  await put("file", "x");
+  const read = await call(api.changes, { params });
+  await call(api.deleteFile, { params, query: { path: "file", base: 1 } });
+  const changes = [{ kind: "folder", path: "last", base: 0 }];
+  const { cursor } = await call(api.commit, { params, body: { changes, cursor: read.cursor } });
+  await age(params.id, 100 * DAY);
+  await tidy(params.id);
+  const { items } = await call(api.changes, { params, query: { cursor } });
+  expect(items.map(({ kind }) => kind)).toEqual(["deleted", "folder"]);
 });
 
 test("idle blocks move to the cold store and still read, and move back once they are used", async () => {
