@@ -66,7 +66,10 @@ const namespace = z.object({
   owner: z.object({ id, handle: z.string() }),
   role: z.enum(["owner", ...role.options]),
   chunking,
-  usedBytes: z.int().describe("The sizes of the owner's present files, in all their namespaces"),
+  usedBytes: z
+    .int()
+    .optional()
+    .describe("For the owner only: the sizes of their present files, in all their namespaces"),
   quotaBytes: z.int(),
 });
 const member = z.object({ userId: id, handle: z.string(), role });
@@ -117,6 +120,25 @@ const change = z.discriminatedUnion(
   ],
   "must be file, folder or deleted",
 );
+
+const commit = z.strictObject({
+  changes: z.array(change).min(1, "must not be empty").max(MAX_CHANGES),
+  cursor: cursor.optional(),
+  deviceId: deviceId.optional(),
+});
+
+/** Zod parses every item of an array before it checks the length, and a commit's body has room for millions. */
+function countFirst(body: z.input<typeof commit>, context: z.RefinementCtx) {
+  const { changes } = Object(body);
+  if (!Array.isArray(changes)) return body;
+  const refuse = (message: string) => context.addIssue({ code: "custom", path: ["changes"], message });
+  if (changes.length > MAX_CHANGES) refuse(`must be at most ${MAX_CHANGES}`);
+  else if (
+    changes.reduce((sum, one) => sum + (Array.isArray(one?.blocks) ? one.blocks.length : 0), 0) > MAX_BLOCKS
+  )
+    refuse(`must have at most ${MAX_BLOCKS} pieces in all`);
+  return body;
+}
 
 const upload = version.extend({
   blockCount: z.int(),
@@ -302,11 +324,7 @@ export const api = {
     method: "post",
     path: "/namespaces/:id/commits",
     summary: "Make all of these changes, or none: 409 if a base is stale, 422 if a block is missing",
-    body: z.strictObject({
-      changes: upTo(MAX_CHANGES, change).min(1, "must not be empty"),
-      cursor: cursor.optional(),
-      deviceId: deviceId.optional(),
-    }),
+    body: z.preprocess(countFirst, commit),
     maxBodyKb: 32 * 1024,
     status: 201,
     response: z.object({

@@ -99,10 +99,10 @@ export const commands: Commands = (command, { stack, progress }) => {
 
   subcommand("namespaces", "list your namespaces, and those shared with you").action(async ({ url }) => {
     const { call } = new Remote(await serverAt(url));
-    for await (const { owner, name, role, usedBytes, quotaBytes } of namespacesOf(call))
-      console.log(
-        `${owner.handle}/${name}\t${role}\t${show(usedBytes, "bytes")} of ${show(quotaBytes, "bytes")}`,
-      );
+    for await (const { owner, name, role, usedBytes, quotaBytes } of namespacesOf(call)) {
+      const used = usedBytes === undefined ? "a quota" : show(usedBytes, "bytes");
+      console.log(`${owner.handle}/${name}\t${role}\t${used} of ${show(quotaBytes, "bytes")}`);
+    }
   });
 
   subcommand("share", "let a user read a namespace, or write to it")
@@ -125,10 +125,18 @@ export const commands: Commands = (command, { stack, progress }) => {
     .option(...which)
     .action(async (path, options) => {
       const { call, params } = await open(options);
-      const { items } = await call(api.listVersions, { params, query: { path, limit: 1000 } });
-      if (items.length === 0) throw new Fixable(`There is no ${quoted(path)} in ${params.name}.`);
-      for (const { version, createdAt, kind, size } of items)
-        console.log([version, createdAt, kind === "file" ? show(size, "bytes") : kind].join("\t"));
+      let cursor: string | undefined;
+      do {
+        const { items, next } = await call(api.listVersions, {
+          params,
+          query: { path, cursor, limit: 1000 },
+        });
+        if (!cursor && items.length === 0)
+          throw new Fixable(`There is no ${quoted(path)} in ${params.name}.`);
+        for (const { version, createdAt, kind, size } of items)
+          console.log([version, createdAt, kind === "file" ? show(size, "bytes") : kind].join("\t"));
+        cursor = next ?? undefined;
+      } while (cursor);
     });
 
   subcommand("restore", "make an old version the newest again")

@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { until } from "@casebook/platform/flow";
 import { afterTest, statusOf } from "@casebook/platform/testing";
 import { expect, test, vi } from "vitest";
-import { api } from "./api.ts";
+import { api, MAX_BLOCKS } from "./api.ts";
 import { blockOf, frameOf } from "./content.ts";
 import { Polls } from "./polls.ts";
 import { drives, piecesOf } from "./testing.ts";
@@ -92,6 +92,18 @@ test.each([
   );
   expect(await Promise.all(outcomes)).toEqual([status, 200]);
   expect(await ada.paths()).toEqual(["beside", "folder", "folder/file"]);
+});
+
+test("a commit of too many pieces or changes is refused before any of them is parsed", async () => {
+  const ada = await box.owner();
+  const half = Array(MAX_BLOCKS / 2).fill("");
+  await expect(commit(ada, [file("a", half), file("b", [...half, "not a piece"])])).rejects.toMatchObject({
+    status: 400,
+    message: "changes must have at most 500000 pieces in all.",
+  });
+  await expect(commit(ada, Array(1001).fill(null))).rejects.toThrow(/^changes must be at most 1000.$/);
+  for (const changes of [null, [null], [file("a", null)]])
+    expect(await statusOf(commit(ada, changes))).toBe(400);
 });
 
 test("with its storage full, a namespace takes deletes, but none of what is not there", async () => {

@@ -122,7 +122,14 @@ const countOf = (changes: Wanted[]) =>
 
 const weightOf = ({ changes }: Order) => changes.length + countOf(changes) / 100;
 
-/** Each change's list of blocks. Those of a source are known to exist; the others are looked up. */
+async function hasDamage(tx: Queries, namespaceId: string): Promise<boolean> {
+  const { rows } = await tx.execute(
+    sql`select 1 from ${blocks} where namespace_id = ${namespaceId} and damaged limit 1`,
+  );
+  return rows.length > 0;
+}
+
+/** Each change's list of blocks. They are looked up, except a source's while the namespace has none that is damaged. */
 async function assemble(tx: Queries, namespaceId: string, changes: Wanted[]): Promise<BlockList[]> {
   if (countOf(changes) > MAX_BLOCKS) throw invalid("changes", `must have at most ${MAX_BLOCKS} blocks`, 413);
   const named = changes.flatMap(({ source }) => source ?? []);
@@ -137,9 +144,12 @@ async function assemble(tx: Queries, namespaceId: string, changes: Wanted[]): Pr
   });
 
   const spelled = changes.flatMap(({ blocks = [] }) => blocks.filter((piece) => typeof piece === "string"));
-  const others = patch(none, spelled);
-  for (let from = 0; from < others.length; from += CHECKED_AT_ONCE) {
-    const some = others.slice(from, from + CHECKED_AT_ONCE);
+  const doubtsSources = named.length > 0 && (await hasDamage(tx, namespaceId));
+  const unsure = doubtsSources
+    ? new BlockList(Buffer.concat(lists.map(({ packed }) => packed)))
+    : patch(none, spelled);
+  for (let from = 0; from < unsure.length; from += CHECKED_AT_ONCE) {
+    const some = unsure.slice(from, from + CHECKED_AT_ONCE);
     const { rows } = await tx.execute<{ index: number }>(sql`
       select index
       from generate_series(0, ${some.length - 1}::int) as index,

@@ -15,7 +15,12 @@ const MAX_OWNED = 100;
 const STORED_PER_QUOTA = 3;
 const RANKS: Role[] = ["reader", "writer", "owner"];
 
-type Row = Omit<Namespace, "owner"> & { ownerId: string; key: Buffer; storedBytes: number };
+type Row = Omit<Namespace, "owner"> & {
+  ownerId: string;
+  key: Buffer;
+  usedBytes: number;
+  storedBytes: number;
+};
 
 /** As one user finds it. The amounts are its owner's, over all their namespaces. */
 export type Opened = Omit<Row, "key"> & { key: KeyObject; userId: string };
@@ -48,8 +53,9 @@ export const wasWritten = (id: string, bytes: number, also = sql``) => sql`
   where id = ${id}`;
 
 /** A change that frees space, or needs none, is always allowed. */
-export function checkQuota({ usedBytes, quotaBytes }: Opened, growth: number): void {
+export function checkQuota({ role, usedBytes, quotaBytes }: Opened, growth: number): void {
   if (growth <= 0 || usedBytes + growth <= quotaBytes) return;
+  if (role !== "owner") throw new Problem(507, "The owner's quota is full.");
   const [used, quota, more] = [usedBytes, quotaBytes, growth].map((bytes) => show(bytes, "bytes"));
   throw new Problem(507, `The quota is full: ${used} of ${quota} is used, and this needs ${more} more.`);
 }
@@ -132,6 +138,8 @@ export class Namespaces {
 
   async #present({ id, name, ownerId, role, chunking, usedBytes, quotaBytes }: Omit<Row, "key">) {
     const handle = (await this.#users.byId([ownerId])).get(ownerId)?.handle ?? "";
-    return { id, name, owner: { id: ownerId, handle }, role, chunking, usedBytes, quotaBytes };
+    // The total takes in namespaces that a member cannot see.
+    const usage = role === "owner" ? { usedBytes } : {};
+    return { id, name, owner: { id: ownerId, handle }, role, chunking, ...usage, quotaBytes };
   }
 }

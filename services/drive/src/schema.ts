@@ -132,5 +132,6 @@ export const blocks = drive.table(
   (table) => [
     primaryKey({ columns: [table.namespaceId, table.hash] }),
     index("blocks_of_pack").on(table.pack),
+    index("blocks_damaged").on(table.namespaceId).where(sql`damaged`),
   ],
 );

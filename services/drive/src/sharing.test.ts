@@ -77,6 +77,24 @@ test("knowing a hash tells nothing of another namespace, and gets nothing from i
   expect((await bob.put("file", "secret")).blocks).toMatchObject([{ isNew: true }]);
 });
 
+test("only the owner is told how much the owner stores", async () => {
+  const [ada, bob] = [await box.owner(), await box.owner()];
+  const { params } = ada;
+  await ada.put("file", "secret");
+  await share(ada, bob, "writer");
+  const shownTo = async ({ call }) =>
+    [await call(api.getNamespace, { params }), ...(await call(api.listNamespaces)).items]
+      .filter(({ id }) => id === params.id)
+      .map(({ usedBytes }) => usedBytes);
+  expect(await shownTo(ada)).toEqual([6, 6]);
+  expect(await shownTo(bob)).toEqual([undefined, undefined]);
+  await box.db.$client.query("insert into drive.quotas values ($1, 10)", [ada.id]);
+  await expect(box.access(bob.token, params.id).put("more", "too much")).rejects.toMatchObject({
+    status: 507,
+    message: "The owner's quota is full.",
+  });
+});
+
 test("a user's namespaces are listed in pages, each name once", async () => {
   const [ada, bob] = [await box.owner(), await box.owner()];
   await Promise.all([1, 2, 3].map(() => ada.call(api.createNamespace, { body: { name: "work" } })));

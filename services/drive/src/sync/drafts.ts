@@ -7,6 +7,7 @@ import { BlockList, patch } from "@casebook/chunking";
 import { api } from "../api.ts";
 import { hashOfList, readFrames } from "../content.ts";
 import { Donors } from "./donors.ts";
+import { isRefusal } from "./remote.ts";
 import { putOff, type Round } from "./round.ts";
 import { type Found, isSameFile } from "./scan.ts";
 import type { Entry } from "./state.ts";
@@ -57,11 +58,11 @@ export async function download(round: Round, wanted: Wanted[], leftovers: Leftov
   const total = rest.reduce((sum, { theirs }) => sum + theirs.size, 0);
   let done = 0;
 
-  for (const group of groupsOf(round, rest)) {
+  for await (const lists of listsByGroup(round, groupsOf(round, rest))) {
     const drafts: Draft[] = [];
     try {
       const donors = new Donors(trashed);
-      for (const [one, list] of await listsOf(round, group)) {
+      for (const [one, list] of lists) {
         const file = round.disk.newDraft();
         drafts.push({ ...one, list, file, descriptor: openSync(file, "wx"), written: 0 });
         const twin = twins.get(one.theirs.hash);
@@ -80,7 +81,7 @@ export async function download(round: Round, wanted: Wanted[], leftovers: Leftov
   }
 }
 
-/** The sizes bound the lists of blocks, both the new ones and their sources. */
+/** With blocks of the usual size, this bounds the lists of blocks, both the new ones and their sources. */
 function* groupsOf({ state }: Round, wanted: Wanted[]): Generator<Wanted[]> {
   let [start, bytes] = [0, 0];
   for (const [i, { theirs }] of wanted.entries()) {
@@ -92,6 +93,21 @@ function* groupsOf({ state }: Round, wanted: Wanted[]): Generator<Wanted[]> {
     bytes += size;
   }
   if (start < wanted.length) yield wanted.slice(start);
+}
+
+/** A writer may make files of tiny blocks, so a group can have more than the server lists at once. One file cannot. */
+async function* listsByGroup(
+  round: Round,
+  groups: Iterable<Wanted[]>,
+): AsyncIterable<Map<Wanted, BlockList>> {
+  for (const group of groups) {
+    const lists = await listsOf(round, group).catch((error) => {
+      if (!isRefusal(error, 413) || group.length === 1) throw error;
+    });
+    const half = Math.ceil(group.length / 2);
+    if (lists) yield lists;
+    else yield* listsByGroup(round, [group.slice(0, half), group.slice(half)]);
+  }
 }
 
 /** Each list comes in terms of the last one that was agreed on, and must match its version's hash. */

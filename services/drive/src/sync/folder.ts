@@ -96,14 +96,16 @@ export class Folder {
       return answer;
     };
 
+    let doubtsBlocks = false;
     for (let [rounds, attempts] = [1, 1]; ; attempts++) {
       report.failed.clear();
       report.skipped.clear();
       try {
-        if (!(await this.#round(report, confirm)) || ++rounds > MAX_ROUNDS) break;
+        if (!(await this.#round(report, confirm, doubtsBlocks)) || ++rounds > MAX_ROUNDS) break;
       } catch (error) {
         // Another device committed first, or the server lost something. The next round sees what.
         if (!isRefusal(error, 409, 410, 422) || attempts >= MAX_ATTEMPTS) throw explained(error);
+        doubtsBlocks ||= error.status === 422;
       }
     }
     const { traffic } = this.remote;
@@ -121,7 +123,7 @@ export class Folder {
   }
 
   /** Returns whether another round could do more. */
-  async #round(report: Report, confirm: Round["confirm"]): Promise<boolean> {
+  async #round(report: Report, confirm: Round["confirm"], doubtsBlocks: boolean): Promise<boolean> {
     const { root, state, remote } = this;
     const namespace = await this.#namespace();
     this.#checkPresent();
@@ -139,7 +141,7 @@ export class Folder {
       return found;
     };
     const round: Round = {
-      ...{ root, state, remote, namespace, disk, report, confirm },
+      ...{ root, state, remote, namespace, disk, report, confirm, doubtsBlocks },
       read: fileReader(root, namespace.chunking),
       files: [...state.base.values()].filter(({ kind }) => kind === "file").length,
       checkpoint: () => performance.now() - savedAt > CHECKPOINT_MS && save(),

@@ -4,6 +4,7 @@ import { text } from "node:stream/consumers";
 import { ENTRY_BYTES } from "@casebook/chunking";
 import { api, type Change, MAX_BLOCK_BYTES, MAX_CHANGES, MAX_HASHES } from "../api.ts";
 import { type Filled, writeFrame } from "../content.ts";
+import { isRefusal } from "./remote.ts";
 import type { Round } from "./round.ts";
 import type { Entry } from "./state.ts";
 
@@ -24,6 +25,8 @@ export interface Proposal {
 }
 
 export class Outgoing {
+  /** Whether the server has refused a change for want of room. */
+  metQuota = false;
   readonly #round: Round;
   readonly #spare: Buffer[] = [];
   readonly #sending = new Set<Promise<void>>();
@@ -32,7 +35,9 @@ export class Outgoing {
   #maxBlocks = FIRST_BLOCKS;
   /** Where each block of the batch starts. */
   #starts = new Map<string, number>();
-  #proposals: Proposal[] = [];
+  /** Those of one group are never parted. */
+  #groups: Proposal[][] = [];
+  #proposed = 0;
   #proposedBytes = 0;
   #committing = Promise.resolve();
   #failure: { error: unknown } | undefined;
@@ -53,9 +58,10 @@ export class Outgoing {
   /** These go in the same commit. Their blocks must have been added. */
   async propose(...proposals: Proposal[]): Promise<void> {
     const bytes = proposals.reduce((sum, { known, sourceBytes = 0 }) => sum + known.size + sourceBytes, 0);
-    if (this.#proposals.length + proposals.length > MAX_CHANGES || this.#proposedBytes + bytes > COMMIT_BYTES)
+    if (this.#proposed + proposals.length > MAX_CHANGES || this.#proposedBytes + bytes > COMMIT_BYTES)
       await this.#sendCommit();
-    this.#proposals.push(...proposals);
+    this.#groups.push(proposals);
+    this.#proposed += proposals.length;
     this.#proposedBytes += bytes;
     if (this.#proposedBytes > COMMIT_BYTES) await this.#sendCommit();
   }
@@ -103,12 +109,26 @@ export class Outgoing {
   }
 
   async #sendCommit(): Promise<void> {
-    const proposals = this.#proposals;
-    [this.#proposals, this.#proposedBytes] = [[], 0];
-    if (proposals.length === 0) return;
+    const groups = this.#groups;
+    [this.#groups, this.#proposed, this.#proposedBytes] = [[], 0, 0];
+    if (groups.length === 0) return;
     await this.#sendBlocks();
     this.#check();
-    this.#committing = this.#noteFailure(this.settle().then(() => this.#commit(proposals)));
+    this.#committing = this.#noteFailure(this.settle().then(() => this.#commitWhatFits(groups)));
+  }
+
+  /** A member is not told how much room the owner has left, and learns what fits only by trying. */
+  async #commitWhatFits(groups: Proposal[][]): Promise<void> {
+    const { namespace, report } = this.#round;
+    try {
+      await this.#commit(groups.flat());
+    } catch (error) {
+      if (!isRefusal(error, 507) || namespace.role === "owner") throw error;
+      this.metQuota = true;
+      if (groups.length > 1) for (const group of groups) await this.#commitWhatFits([group]);
+      else
+        for (const { change } of groups.flat()) report.failed.set(change.path, "the owner's quota is full");
+    }
   }
 
   async #commit(proposals: Proposal[]): Promise<void> {

@@ -45,7 +45,8 @@ export async function push(round: Round, scan: Scan): Promise<void> {
     for (const path of renamed) gone.delete(path);
     const deleted = await sendDeletes(round, outgoing, gone, renamed);
     await outgoing.finish();
-    if (deleted.some(({ path }) => isShortOfRoom || scan.found.has(path))) round.again = true;
+    if (deleted.some(({ path }) => isShortOfRoom || outgoing.metQuota || scan.found.has(path)))
+      round.again = true;
     for (const { path } of gone.values())
       if (scan.found.has(path) && state.base.has(path))
         report.failed.set(path, "the server still has a folder here");
@@ -84,7 +85,7 @@ async function sendChanged(round: Round, outgoing: Outgoing, changed: Found[], g
   for (const entry of goneFiles) byHash.get(entry.hash)?.push(entry);
   const total = changed.reduce((sum, { size }) => sum + size, 0);
   const renamed = new Set<string>();
-  let room = namespace.quotaBytes - namespace.usedBytes;
+  let room = namespace.quotaBytes - (namespace.usedBytes ?? 0);
   let [done, isShortOfRoom] = [0, false];
 
   function fits(path: string, growth: number): boolean {
@@ -99,9 +100,9 @@ async function sendChanged(round: Round, outgoing: Outgoing, changed: Found[], g
     const { path, size, executable } = found;
     const like = agreed ?? bySize.get(size);
     if (!fits(path, size - (agreed?.size ?? 0) - (bySize.has(size) ? size : 0))) return;
-    // The server has every block of that version, so those are neither asked about nor listed.
+    // The server should have every block of that version, so those are not listed, nor at first asked about.
     const source = (like && state.listOf(like.hash)) ?? NO_BLOCKS;
-    const placeOf = source.length > 0 ? source.index() : () => -1;
+    const placeOf = source.length > 0 && !round.doubtsBlocks ? source.index() : () => -1;
     const content = await round.read(found, (block) => {
       done += block.size;
       report.progress("Sending:", done, total);

@@ -19,6 +19,8 @@ export interface Round {
   read: ReturnType<typeof fileReader>;
   /** How many files were agreed on when the round began. */
   files: number;
+  /** The server has refused a commit for a block that it lacks, so even those of its own versions are asked about. */
+  doubtsBlocks: boolean;
   /** Asks about a mass delete. */
   confirm(where: "here" | "on the server", paths: string[]): Promise<Answer>;
   /** Saves the state, if it has not been for a while. */

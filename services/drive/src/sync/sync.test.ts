@@ -9,6 +9,7 @@ import {
   utimesSync,
   writeFileSync,
 } from "node:fs";
+import { Problem } from "@casebook/platform/api";
 import { until } from "@casebook/platform/flow";
 import { afterTest, faultyLink, skip } from "@casebook/platform/testing";
 import { expect, test } from "vitest";
@@ -309,6 +310,43 @@ test("a file with a block that the server cannot read is named, and the others a
   await user.put("fine", "fine");
   expect([...(await b.sync()).failed.keys()]).toEqual(["broken"]);
   expect(b.tree()).toEqual({ broken: "old", fine: "fine" });
+});
+
+test("an edit that reuses damaged blocks sends them again", async () => {
+  const file = noise(20_000, 4);
+  const { a, user, settle } = await pair({ file });
+  for (const pack of box.packsOf(user.params.id)) rmSync(pack);
+  const c = device("c", box.first.url, user.token);
+  expect([...(await c.sync()).failed.keys()]).toEqual(["file"]);
+  a.write({ file: Buffer.concat([file, Buffer.from("more")]) });
+  await a.sync();
+  expect((await c.sync()).notes).toEqual([]);
+  expect(c.tree()).toEqual(await settle());
+});
+
+test("files whose lists are too long to fetch together are fetched apart", async () => {
+  const { a, b } = await pair();
+  a.write(numbered(3));
+  await a.sync();
+  const refusing = (times) => (route, proceed) =>
+    route === api.readLists && times-- > 0 ? Promise.reject(new Problem(413, "Too many.")) : proceed();
+  await expect(b.sync({ meddle: refusing(Infinity) })).rejects.toThrow("Too many.");
+  await b.sync({ meddle: refusing(2) });
+  expect(b.tree()).toEqual(a.tree());
+});
+
+test("a writer's file over the owner's quota is named, the others go on, and a delete makes room", async () => {
+  const { user } = await pair({ old: noise(60_000, 2) });
+  await box.db.$client.query("insert into drive.quotas values ($1, 100000)", [user.id]);
+  const guest = await box.user();
+  await user.call(api.share, { params: user.params, body: { handle: guest.handle, role: "writer" } });
+  const c = device("c", box.first.url, guest.token);
+  await c.sync({ namespace: `${user.handle}/home` });
+  c.write({ more: noise(60_000, 3), small: "x" });
+  expect((await c.sync()).notes).toEqual([`Not synced "more": the owner's quota is full.`]);
+  expect(await user.paths()).toEqual(["old", "small"]);
+  rmSync(c.at("old"));
+  expect([(await c.sync()).notes, await user.paths()]).toEqual([[], ["more", "small"]]);
 });
 
 test("two watched folders follow each other, into new folders and through an outage", async () => {

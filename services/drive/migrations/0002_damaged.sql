@@ -1,0 +1,1 @@
+CREATE INDEX "blocks_damaged" ON "drive"."blocks" USING btree ("namespace_id") WHERE damaged;
