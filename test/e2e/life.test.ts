@@ -3,7 +3,7 @@ import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { api as accounts } from "@casebook/accounts/api";
-import { SERVICES } from "@casebook/infra/studies";
+import { SERVICES, STUDIES } from "@casebook/infra/studies";
 import { connect } from "@casebook/platform/api";
 import { until } from "@casebook/platform/flow";
 import { afterSuite, statusOf } from "@casebook/platform/testing";
@@ -88,10 +88,15 @@ test("through the gateway, on two instances, a link is its owner's and a sign-ou
   }
 });
 
-test("every load passes its thresholds and its audit", async () => {
-  const { stdout } = await casebook(["load", "all", "--rate", "100", "--duration", "5s"]);
-  expect(stdout).toMatch(/shortener: passed[\s\S]*cache: passed/);
-});
+test.each(Object.entries(STUDIES))(
+  "the load of %s passes its thresholds and its audit",
+  async (name, study) => {
+    // One study's iteration is a request, and another's a whole conversation, so no one rate suits them all.
+    const rate = Math.ceil((await study.load()).rate / 5);
+    const { stdout } = await casebook(["load", name, "--rate", String(rate), "--duration", "5s"]);
+    expect(stdout).toContain(`${name}: passed`);
+  },
+);
 
 test("a load fails if clicks go missing from the database", async () => {
   await casebook([

@@ -1,8 +1,13 @@
 // How far each consumer group is behind. The broker is asked, not the consumers: lag matters most when they are dead.
 import type { Admin } from "kafkajs";
+import { until } from "../flow/index.ts";
 import type { TopicReport } from "./log.ts";
 
 const total = (numbers: number[]) => numbers.reduce((sum, number) => sum + number, 0);
+
+/** A topic is listed a moment before its partitions have leaders, and kafkajs's own wait for them races with KRaft. */
+export const offsetsOnceLed = (admin: Admin, topic: string) =>
+  until(`the leaders of ${topic}`, () => admin.fetchTopicOffsets(topic).catch(() => undefined), 5000);
 
 export async function reportTopics(admin: Admin, prefix: string): Promise<TopicReport[]> {
   const ours = (names: string[]) => names.filter((name) => name.startsWith(prefix));
@@ -13,7 +18,7 @@ export async function reportTopics(admin: Admin, prefix: string): Promise<TopicR
 
   const reports: TopicReport[] = [];
   for (const topic of ours(await admin.listTopics())) {
-    const ends = await admin.fetchTopicOffsets(topic);
+    const ends = await offsetsOnceLed(admin, topic);
     reports.push({
       name: topic.slice(prefix.length),
       published: total(ends.map(({ high }) => Number(high))),

@@ -13,7 +13,7 @@ import { unavailable } from "../api/index.ts";
 import { batched, every, type Log, until, type Worker } from "../flow/index.ts";
 import { messageOf, readBacklog, recordOf } from "./kafka-backlog.ts";
 import { quietIdleConnections } from "./kafka-idle.ts";
-import { reportTopics } from "./kafka-lag.ts";
+import { offsetsOnceLed, reportTopics } from "./kafka-lag.ts";
 import {
   type EventLog,
   type Handler,
@@ -202,18 +202,13 @@ export class KafkaLog implements EventLog {
     // Two brokers may be three with one down, so there the cluster's own defaults decide.
     const isReplicated = brokers.length >= REPLICAS;
     if (isReplicated) configEntries.push({ name: "min.insync.replicas", value: String(REPLICAS - 1) });
-    // kafkajs's own wait for leaders races with KRaft, so the leaders are asked directly.
     await this.#admin.createTopics({
       waitForLeaders: false,
       topics: [
         { topic, numPartitions: PARTITIONS, replicationFactor: isReplicated ? REPLICAS : -1, configEntries },
       ],
     });
-    await until(
-      `the leaders of ${topic}`,
-      () => this.#admin.fetchTopicOffsets(topic).catch(() => false),
-      5000,
-    );
+    await offsetsOnceLed(this.#admin, topic);
     return topic;
   }
 }
