@@ -12,8 +12,8 @@ import kafkajs, {
 import { unavailable } from "../api/index.ts";
 import { batched, every, type Log, until, type Worker } from "../flow/index.ts";
 import { messageOf, readBacklog, recordOf } from "./kafka-backlog.ts";
-import { quietIdleConnections } from "./kafka-idle.ts";
 import { offsetsOnceLed, reportTopics } from "./kafka-lag.ts";
+import { beatByTheMonotonicClock, quietIdleConnections } from "./kafka-patches.ts";
 import {
   type EventLog,
   type Handler,
@@ -34,6 +34,7 @@ const HEARTBEAT_MS = 1000;
 const FRAMING_BYTES = 32;
 
 quietIdleConnections();
+beatByTheMonotonicClock();
 
 export class KafkaLog implements EventLog {
   readonly kind = "kafka";

@@ -4,7 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, inject, test } from "vitest";
 import { until } from "../flow/index.ts";
 import { Scratch } from "../servers/index.ts";
-import { afterTest, log } from "../testing/index.ts";
+import { afterTest, log, skip } from "../testing/index.ts";
 import { MAX_RECORD_BYTES, SESSION_MS } from "./log.ts";
 import { openEventLog } from "./open.ts";
 
@@ -96,11 +96,14 @@ describe.each([
     expect(new Set(members.flatMap((member) => member.seen)).size).toBe(100);
   });
 
-  test("a handler that is slower than the session keeps its batch", async () => {
+  test("a handler that is slower than the session keeps its batch, even if the clock is set back", async () => {
     const { publish, subscribe, catchUp } = await open();
     await publish("slow");
-    // The pause is the slow work under test, not a wait for something to happen.
-    const { seen } = subscribe("group", () => sleep(SESSION_MS + 1500));
+    const { seen } = subscribe("group", () => {
+      skip(-3_600_000);
+      // The pause is the slow work under test, not a wait for something to happen.
+      return sleep(SESSION_MS + 1500);
+    });
     await catchUp();
     expect(seen).toEqual(["slow"]);
   });
