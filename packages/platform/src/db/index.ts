@@ -1,5 +1,6 @@
 export { isMisconfigured, isOutage, isRefusal } from "./errors.ts";
 export { type Idempotency, idempotently } from "./idempotency.ts";
+export { type Claim, Jobs, jobColumns } from "./jobs.ts";
 export { type Change, generationOf, Journal } from "./journal.ts";
 export { IdLease } from "./lease.ts";
 export { migrate, type Schema } from "./migrate.ts";

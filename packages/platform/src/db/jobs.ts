@@ -1,0 +1,177 @@
+// Long jobs: rows of a service's own table, which workers on any instance claim with SKIP LOCKED. A claim is a
+// lease, so a dead worker's job is run again. It also raises the row's fence, so a worker that was only slow
+// finds, when it comes to write its result, that the job is no longer its own.
+import { type SQL, sql } from "drizzle-orm";
+import { boolean, integer, type PgColumn, timestamp } from "drizzle-orm/pg-core";
+import { batched, every, type Log, logOutages, type Worker } from "../flow/index.ts";
+import type { Db, Queries } from "./pool.ts";
+
+/** Spread these into the table, and index `due_at` where it is not null. */
+export const jobColumns = () => ({
+  /** When it may next be claimed, which for a leased job is when the lease ends. Null if there is nothing to do. */
+  dueAt: timestamp("due_at", { withTimezone: true }),
+  /** Clear it, or delete the row, to take a job from its worker. */
+  leased: boolean().notNull().default(false),
+  /** How often it has been claimed. It never falls. */
+  fence: integer().notNull().default(0),
+});
+
+export interface Claim {
+  id: string;
+  fence: number;
+}
+
+interface Options<Row> {
+  /** For the log. */
+  name: string;
+  /** The primary key of a table with `jobColumns`. */
+  key: PgColumn;
+  /** Which of its rows are these workers'. */
+  where?: SQL;
+  /** Among those that are due. By default, the longest due goes first. */
+  orderBy?: SQL;
+  /** The fields of `Row`, as a select list. They come as JSON, so cast a bigint to text. */
+  columns: SQL;
+  concurrency: number;
+  /** How long a dead worker keeps a job. A live one renews its leases. */
+  leaseMs?: number;
+  /**
+   * Ends by calling `release`. If it does not, the job is due again when the lease ends. `signal` is aborted when
+   * the lease is lost, or the instance is stopping.
+   */
+  run(job: Row & Claim, signal: AbortSignal): Promise<void>;
+}
+
+interface Running {
+  abort: AbortController;
+  heldUntilMs: number;
+  ended: Promise<void>;
+}
+
+/** It never polls by itself: call `wake` when a job may be due, and once a second for those of the dead. */
+export class Jobs<Row> implements Worker {
+  readonly #db: Db;
+  readonly #log: Log;
+  readonly #options: Options<Row>;
+  readonly #leaseMs: number;
+  readonly #running = new Map<Claim, Running>();
+  readonly #watched: ReturnType<typeof logOutages>;
+  readonly #renewals: Worker;
+  #stopping = false;
+
+  constructor(db: Db, log: Log, options: Options<Row>) {
+    this.#db = db;
+    this.#log = log;
+    this.#options = options;
+    this.#leaseMs = options.leaseMs ?? 6000;
+    this.#watched = logOutages(`Claiming ${options.name}`, log);
+    this.#renewals = every(this.#leaseMs / 3, `Renewing ${options.name}`, log, () => this.#renew());
+  }
+
+  readonly wake = (): void => void this.#fill().catch(() => {});
+
+  /**
+   * Gives jobs up, each to be due again in `dueInMs`, or never if that is null. Returns those that were still
+   * held, and locks their rows: write results in the same transaction, and for those alone. `set` assigns more
+   * columns, and may read the job's own outcome from the jsonb value `outcome`.
+   */
+  release<Outcome extends Claim & { dueInMs: number | null }>(tx: Queries, outcomes: Outcome[], set?: SQL) {
+    const dueAt = sql`due_at = ${after(sql`(outcome->>'dueInMs')::float8`)}`;
+    return this.#updateHeld(
+      tx,
+      outcomes,
+      sql.join([sql`leased = false`, dueAt, ...(set ? [set] : [])], sql`, `),
+    );
+  }
+
+  /** Resolves once no job is due, and none is running here. */
+  async catchUp(): Promise<void> {
+    for (let busy = true; busy; ) {
+      await Promise.all([...this.#running.values()].map(({ ended }) => ended));
+      await this.#fill();
+      busy = this.#running.size > 0;
+    }
+  }
+
+  async stop(): Promise<void> {
+    this.#stopping = true;
+    await this.#fill().catch(() => {});
+    for (const { abort } of this.#running.values()) abort.abort(new Error("The instance is stopping"));
+    await this.catchUp();
+    await this.#renewals.stop();
+  }
+
+  /** Claims a job for each free worker, in one statement. */
+  readonly #fill = batched<void, void>(
+    async (callers) => {
+      const free = this.#options.concurrency - this.#running.size;
+      if (free > 0 && !this.#stopping) await this.#watched(() => this.#claim(free));
+      return callers;
+    },
+    { maxWeight: Number.POSITIVE_INFINITY },
+  );
+
+  async #claim(limit: number): Promise<void> {
+    const { key, where = sql`true`, orderBy = sql`due_at`, columns } = this.#options;
+    const heldUntilMs = performance.now() + this.#leaseMs;
+    const { rows } = await this.#db.execute<{ job: Row; id: string; fence: number }>(sql`
+      update ${key.table} set leased = true, fence = fence + 1, due_at = ${after(this.#leaseMs)}
+      where ${key} = any(array(
+        select ${key} from ${key.table} where due_at <= now() and (${where})
+        order by ${orderBy} limit ${limit} for no key update skip locked))
+      returning ${key}::text as id, fence, (select to_json(job) from (select ${columns}) as job) as job`);
+    for (const { job, ...claim } of rows) {
+      const abort = new AbortController();
+      const ended = this.#run({ ...job, ...claim }, abort.signal).then(() => {
+        this.#running.delete(claim);
+        this.wake();
+      });
+      this.#running.set(claim, { abort, heldUntilMs, ended });
+    }
+  }
+
+  async #run(job: Row & Claim, signal: AbortSignal): Promise<void> {
+    try {
+      await this.#options.run(job, signal);
+    } catch (err) {
+      // Another instance need not wait for the lease to end.
+      if (this.#stopping)
+        await this.release(this.#db, [{ id: job.id, fence: job.fence, dueInMs: 0 }]).catch(() => {});
+      else if (!signal.aborted)
+        this.#log.warn({ err }, `One of ${this.#options.name} failed, and will be retried`);
+    }
+  }
+
+  async #renew(): Promise<void> {
+    const jobs = [...this.#running];
+    if (jobs.length === 0) return;
+    const beganMs = performance.now();
+    try {
+      const claims = jobs.map(([claim]) => claim);
+      const held = new Set(await this.#updateHeld(this.#db, claims, sql`due_at = ${after(this.#leaseMs)}`));
+      for (const [claim, running] of jobs)
+        running.heldUntilMs = held.has(claim) ? beganMs + this.#leaseMs : 0;
+    } finally {
+      // Cut off from Postgres, a worker gives up if its lease would end before the next try.
+      for (const [, { abort, heldUntilMs }] of jobs)
+        if (heldUntilMs < performance.now() + this.#leaseMs / 3) abort.abort(new Error("The lease was lost"));
+    }
+  }
+
+  /** Rows are locked in the order of their keys, so that a renewal and a release cannot deadlock. */
+  async #updateHeld<Held extends Claim>(tx: Queries, claims: Held[], set: SQL): Promise<Held[]> {
+    const { key } = this.#options;
+    const { rows } = await tx.execute<{ place: number }>(sql`
+      with held as (
+        select ${key} as held_key, outcome, place::int
+        from jsonb_array_elements(${JSON.stringify(claims)}) with ordinality as given (outcome, place)
+        join ${key.table} on ${key} = (outcome->>'id')::${sql.raw(key.getSQLType())}
+        where leased and fence = (outcome->>'fence')::int
+        order by 1 for no key update)
+      update ${key.table} set ${set} from held where ${key} = held_key returning place`);
+    return rows.flatMap(({ place }) => claims[place - 1] ?? []);
+  }
+}
+
+/** By Postgres's clock, which is the only one that all instances share. */
+const after = (ms: SQL | number) => sql`clock_timestamp() + ${ms} * interval '1 millisecond'`;
