@@ -1,13 +1,12 @@
-// The contract of the drive: its routes, the rules for paths, and the topic on which sharing is announced.
+// The contract of the drive: its routes, and the topic on which sharing is announced.
 import { id, page, paging, routesOf, type Topic, text } from "@casebook/platform/api";
 import { z } from "zod";
+import { faultOfPath } from "./path-rules.ts";
 
 const route = routesOf("drive");
 
 /** The namespace that a client uses unless it is told another. */
 export const HOME = "home";
-/** The folder in which a client keeps its state. */
-export const STATE_FOLDER = ".casebook";
 
 export const MAX_BLOCK_BYTES = 4 * 2 ** 20;
 export const MAX_UPLOAD_BYTES = 16 * 2 ** 20;
@@ -15,26 +14,6 @@ export const MAX_UPLOAD_BYTES = 16 * 2 ** 20;
 export const MAX_CHANGES = 1000;
 export const MAX_HASHES = 2000;
 export const MAX_BLOCKS = 500_000;
-
-const MAX_PATH_BYTES = 1024;
-const utf8 = new TextEncoder();
-
-/** As a file system that is blind to case, or to invisible characters, would see it. */
-const isStateFolder = (name: string) =>
-  name
-    .replace(/\p{Default_Ignorable_Code_Point}/gu, "")
-    .normalize("NFKC")
-    .toLowerCase() === STATE_FOLDER;
-
-/** Why a path cannot be stored, if it cannot. Paths are compared exactly: neither case nor Unicode form is folded. */
-export function faultOfPath(path: string): string | undefined {
-  if (/[\0\p{Cs}]/u.test(path)) return "must not contain NUL or half a surrogate pair";
-  if (3 * path.length > MAX_PATH_BYTES && utf8.encode(path).length > MAX_PATH_BYTES)
-    return `must be at most ${MAX_PATH_BYTES} bytes`;
-  if (/(^|\/)\.{0,2}(\/|$)/.test(path)) return "must be names joined by slashes, none of them empty, . or ..";
-  if (/casebook|[^ -~]/i.test(path) && path.split("/").some(isStateFolder))
-    return `must not use the name ${STATE_FOLDER}`;
-}
 
 const path = z.string().refine((value) => !faultOfPath(value), {
   error: ({ input }) => faultOfPath(String(input)),

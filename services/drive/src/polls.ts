@@ -3,7 +3,7 @@
 import type { ServerResponse } from "node:http";
 import { unavailable } from "@casebook/platform/api";
 import type { Db } from "@casebook/platform/db";
-import { every, type Log, type Worker } from "@casebook/platform/flow";
+import { type Log, type Poller, type Worker, whileWanted } from "@casebook/platform/flow";
 import { sql } from "drizzle-orm";
 import { namespaces } from "./schema.ts";
 
@@ -18,7 +18,7 @@ interface Waiter {
 
 export class Polls implements Worker {
   readonly #db: Db;
-  readonly #checker: Worker;
+  readonly #checker: Poller;
   readonly #byNamespace = new Map<string, Set<Waiter>>();
   readonly #byUser = new Map<string, number>();
   #waiting = 0;
@@ -26,7 +26,7 @@ export class Polls implements Worker {
 
   constructor(db: Db, log: Log) {
     this.#db = db;
-    this.#checker = every(CHECK_MS, "Checking for long polls", log, () => this.catchUp());
+    this.#checker = whileWanted(CHECK_MS, "Checking for long polls", log, () => this.catchUp());
   }
 
   /** Resolves once the namespace is past `position`, or the time is up, or the caller has left. */
@@ -46,6 +46,7 @@ export class Polls implements Worker {
     res.once("close", waiter.wake);
     this.#byNamespace.set(id, waiters.add(waiter));
     this.#count(userId, 1);
+    this.#checker.wake();
 
     await woken;
     clearTimeout(timer);
@@ -61,6 +62,7 @@ export class Polls implements Worker {
 
   async catchUp(): Promise<void> {
     if (this.#byNamespace.size === 0) return;
+    this.#checker.wake();
     const { rows } = await this.#db.execute<{ id: string; position: number }>(sql`
       select id::text, position::float8 from ${namespaces} where id = any(${sql.param([...this.#byNamespace.keys()])})`);
     for (const { id, position } of rows) this.tell(id, position);

@@ -18,7 +18,7 @@ import {
   unlinkSync,
 } from "node:fs";
 import { basename, dirname, extname, join } from "node:path";
-import { STATE_FOLDER } from "../api.ts";
+import { STATE_FOLDER } from "../path-rules.ts";
 import { LITTER } from "./ignored.ts";
 import { codeOf, type Report } from "./report.ts";
 import { type Found, isSameFile, stampOf } from "./scan.ts";

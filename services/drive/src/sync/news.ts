@@ -1,6 +1,7 @@
 // Reads the server's journal into the state. If the server does not know the cursor, it was restored or the folder
 // was long away, and version numbers mean nothing. Absence from its list is then no deletion: only content counts.
-import { api, faultOfPath } from "../api.ts";
+import { api } from "../api.ts";
+import { faultOfPath } from "../path-rules.ts";
 import { quoted } from "../paths.ts";
 import { isSame } from "./merge.ts";
 import { isRefusal } from "./remote.ts";

@@ -2,7 +2,7 @@
 // that is never the same as absent, so it is neither deleted on the server nor written to.
 import { lstatSync, readdirSync, type Stats } from "node:fs";
 import { join } from "node:path";
-import { faultOfPath, STATE_FOLDER } from "../api.ts";
+import { faultOfPath, STATE_FOLDER } from "../path-rules.ts";
 import { ancestorsOf } from "../paths.ts";
 import { readIgnoreFile } from "./ignored.ts";
 import { codeOf, type Report } from "./report.ts";

@@ -7,8 +7,8 @@ import { join } from "node:path";
 import { BlockList } from "@casebook/chunking";
 import { Fixable } from "@casebook/platform/flow";
 import { z } from "zod";
-import { STATE_FOLDER } from "../api.ts";
 import { hashOfList } from "../content.ts";
+import { STATE_FOLDER } from "../path-rules.ts";
 import { codeOf } from "./report.ts";
 
 const entry = z.object({

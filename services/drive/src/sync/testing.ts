@@ -4,7 +4,7 @@ import { dirname, join } from "node:path";
 import type { Route } from "@casebook/platform/api";
 import { scratchDirectory } from "@casebook/platform/servers";
 import { afterTest } from "@casebook/platform/testing";
-import { STATE_FOLDER } from "../api.ts";
+import { STATE_FOLDER } from "../path-rules.ts";
 import { Folder, type Options } from "./folder.ts";
 
 /** Stands between the client and each of its requests. */

@@ -3,7 +3,8 @@
 import { type FSWatcher, watch as watchFolder } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { api, STATE_FOLDER } from "../api.ts";
+import { api } from "../api.ts";
+import { STATE_FOLDER } from "../path-rules.ts";
 import type { Folder } from "./folder.ts";
 import { isRefusal, Outage } from "./remote.ts";
 import type { Report } from "./report.ts";
