@@ -99,6 +99,6 @@ export const SERVER_FAULTS: Record<string, Fault> = {
     unnoticed: true,
   },
   "slow-postgres": slow("postgres", "Postgres"),
-  "slow-redis": slow("redis", "Redis", LOSES_REDIS),
+  "slow-redis": slow("redis", "Redis", { unnoticed: true }),
   "slow-kafka": slow("kafka", "Kafka", { unnoticed: true }),
 };

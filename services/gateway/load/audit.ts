@@ -10,8 +10,8 @@ const WINDOW_MS = 10_000;
 const SLACK_MS = 2;
 
 export const audit: Load["audit"] = async (_db, _userId, ledger, _prepared, harm = {}) => {
-  // A limit starts full in memory when Redis is lost, and once more in a Redis that has forgotten it.
-  const most = harm.redis ? 3 * LIMIT : LIMIT;
+  // A limit starts full in a Redis that has forgotten it, unless the gateway noticed a lapse.
+  const most = harm.redis ? 2 * LIMIT : LIMIT;
   const counts = { acknowledged: 0, refused: 0, unknown: 0 };
   const byUser = new Map<string, Attempt[]>();
   for await (const line of ledger) {

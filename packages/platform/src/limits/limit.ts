@@ -24,6 +24,10 @@ export function defineLimit(spec: Spec): Limit {
   return { name, prefix: `${name}:${hash32(JSON.stringify(rate)).toString(36)}:`, twoTier, ...rate };
 }
 
+/** For how long an admitted call can count against later ones. */
+export const memoryMs = ({ limit, windowMs, burst, bucketMs }: Limit) =>
+  Math.max(windowMs + bucketMs, (burst * windowMs) / limit);
+
 /** One client under one limit. */
 export interface Check {
   limit: Limit;

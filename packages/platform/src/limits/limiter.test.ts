@@ -10,6 +10,8 @@ import { SharedStore } from "./shared.ts";
 
 const { redis, env } = await sandbox();
 const DAY_MS = 86_400_000;
+/** Enough for a busy machine, where the first calls must be decided by Redis. */
+const PATIENCE_MS = 1000;
 const direct = () => new SharedStore(redis, { patienceMs: 10_000 });
 const check = (name, spec) => ({
   limit: defineLimit({ name, windowMs: DAY_MS, ...spec }),
@@ -23,31 +25,33 @@ async function admitted(limiter, checks, calls) {
 }
 
 test.each(["cut", "frozen"])(
-  "with Redis %s, limits hold locally, and nothing is charged later",
+  "with Redis %s and back again, a limit holds throughout, and nothing is charged later",
   async (fault) => {
     const link = await faultyLink(env.REDIS_URL, afterTest);
     // It keeps its connection, so that what was sent into the freeze does arrive in the end.
     const patient = { keyPrefix: redis.options.keyPrefix, commandTimeout: undefined, socketTimeout: 60_000 };
     const client = await openRedis(link.url, log, patient);
     afterTest(() => client.disconnect());
-    const store = new SharedStore(client);
+    const store = new SharedStore(client, { patienceMs: PATIENCE_MS });
     const limiter = new Limiter(store);
     const warmUp = () => store.take([check("other", { limit: 1 })], 0).catch(() => false);
     await until("Redis", warmUp);
 
-    link.become(fault);
     const checks = [check(fault, { limit: 10 })];
-    expect(await admitted(limiter, checks, 8)).toBe(8);
+    expect(await admitted(limiter, checks, 3)).toBe(3);
+    link.become(fault);
+    expect(await admitted(limiter, checks, 5)).toBe(5);
     await until("the breaker", () => !store.isUp);
     const sent = store.roundTrips;
     // No promise: once Redis is known to be away, no decision waits for anything.
     expect(limiter.decide(checks)).toMatchObject({ granted: 1 });
     expect([await admitted(limiter, checks, 50), store.roundTrips]).toEqual([1, sent]);
 
-    await sleep(200); // The fault's length, which must pass the batch's deadline.
+    await sleep(PATIENCE_MS + 200); // The fault's length, which must pass the batch's deadline.
     link.become("healthy");
     await until("Redis to return", warmUp);
-    expect(await remaining(checks[0])).toBe(10);
+    expect(await limiter.decide(checks)).toMatchObject({ granted: 0, standings: [{ remaining: 0 }] });
+    expect(await remaining(checks[0])).toBe(7);
   },
 );
 

@@ -1,7 +1,8 @@
 // Decides whether a call may pass its limits: from an allowance if it has one, otherwise in Redis, and by this
-// instance alone while Redis does not answer. A refused call is charged to none of its limits.
+// instance alone while Redis does not answer. A refused call is charged to none of its limits. The instance keeps an
+// account of all that it admits, so a lapse of Redis gives no client a fresh limit.
 import { type Allowance, Allowances, standingOf } from "./allowances.ts";
-import type { Check, Decision } from "./limit.ts";
+import { type Check, type Decision, memoryMs, monotonicMs } from "./limit.ts";
 import { LocalStore } from "./local.ts";
 import type { SharedStore } from "./shared.ts";
 
@@ -9,17 +10,14 @@ export class Limiter {
   /** Decisions so far, by where they were made. */
   readonly decisions = { allowance: 0, redis: 0, fallback: 0 };
   readonly #shared: SharedStore;
-  readonly #local: LocalStore;
+  readonly #local = new LocalStore();
+  readonly #needsSharing: () => void;
   readonly #allowances = new Allowances((check, calls) => this.#take([check], calls));
+  #aloneAtMs: number | undefined;
 
-  readonly #counted = (decision: Decision) => {
-    this.decisions.redis++;
-    return decision;
-  };
-
-  constructor(shared: SharedStore, local = new LocalStore()) {
+  constructor(shared: SharedStore, needsSharing = () => {}) {
     this.#shared = shared;
-    this.#local = local;
+    this.#needsSharing = needsSharing;
   }
 
   /** Never rejects. `granted` is 1 or 0. */
@@ -27,13 +25,14 @@ export class Limiter {
     const held: Allowance[] = [];
     const rest: Check[] = [];
     for (const check of checks) {
+      if (check.limit.twoTier) this.#needsSharing();
       const allowance = check.limit.twoTier ? this.#allowances.ask(check) : undefined;
       allowance ? held.push(allowance) : rest.push(check);
     }
     return held.length === 0 && rest.length > 0 ? this.#take(rest, 1) : this.#spend(held, rest);
   }
 
-  /** Call it every `SHARE_EVERY_MS`. */
+  /** Call it every `SHARE_EVERY_MS` while it `needsSharing`, and now and then otherwise. */
   share(): Promise<void> {
     this.#local.expire();
     return this.#allowances.share();
@@ -54,12 +53,42 @@ export class Limiter {
   }
 
   #take(checks: Check[], calls: number): Decision | Promise<Decision> {
-    if (!this.#shared.isUp) return this.#takeLocally(checks, calls);
-    return this.#shared.take(checks, calls).then(this.#counted, () => this.#takeLocally(checks, calls));
+    const alone = () => this.#takeAlone(checks, calls);
+    if (!this.#shared.isUp) return alone();
+    if (this.#redisMayLack(checks)) return this.#takeFromBoth(checks, calls).catch(alone);
+    return this.#shared.take(checks, calls).then((decision) => {
+      this.decisions.redis++;
+      if (decision.granted > 0) this.#local.note(checks, decision.granted);
+      return decision;
+    }, alone);
   }
 
-  #takeLocally(checks: Check[], calls: number): Decision {
+  #takeAlone(checks: Check[], calls: number): Decision {
     this.decisions.fallback++;
+    this.#aloneAtMs = monotonicMs();
     return this.#local.take(checks, calls);
+  }
+
+  /** Redis is never told of calls that were admitted without it. */
+  #redisMayLack(checks: Check[]): boolean {
+    if (this.#aloneAtMs === undefined) return false;
+    const sinceMs = monotonicMs() - this.#aloneAtMs;
+    return checks.some(({ limit }) => sinceMs < memoryMs(limit));
+  }
+
+  /** Each account holds only calls that were admitted, so whichever has less room is nearer the truth. */
+  async #takeFromBoth(checks: Check[], calls: number): Promise<Decision> {
+    const room = Math.min(...this.#local.take(checks, 0).standings.map(({ remaining }) => remaining));
+    const shared = await this.#shared.take(checks, Math.min(calls, room));
+    this.decisions.redis++;
+    const own = this.#local.take(checks, shared.granted);
+    return {
+      granted: own.granted,
+      delayMs: Math.max(own.delayMs, shared.delayMs),
+      standings: shared.standings.map((standing, i) => {
+        const other = own.standings[i] ?? standing;
+        return other.remaining < standing.remaining ? other : standing;
+      }),
+    };
   }
 }

@@ -37,8 +37,7 @@ export class LocalStore implements Store {
     let delayMs = 0;
     for (const { key, meter, limit } of granted > 0 ? accounts : []) {
       delayMs = Math.max(delayMs, meter.charge(granted));
-      // A new wrapper each time, because the cache weighs a value only when it changes.
-      this.#meters.set(key, { meter }, { size: bytesOf(limit, meter.remaining()) });
+      this.#keep(key, meter, limit);
     }
     const standings = accounts.map(({ meter, limit }) => ({
       limit,
@@ -48,6 +47,20 @@ export class LocalStore implements Store {
     return { granted, delayMs, standings };
   }
 
+  /** Charges calls that were admitted elsewhere, as far as there is room. It runs for every such call, and so does no more. */
+  note(checks: Check[], calls: number): void {
+    const nowMs = this.#clock();
+    for (const check of checks) {
+      const key = keyOf(check);
+      const held = this.#meters.get(key);
+      const meter = held?.meter ?? meterFor(check.limit);
+      meter.advance(nowMs);
+      const room = meter.remaining();
+      if (room > 0) meter.charge(Math.min(calls, room));
+      if (!held || check.limit.algorithm.startsWith("sliding")) this.#keep(key, meter, check.limit);
+    }
+  }
+
   /** Forgets the clients who were heard from longest ago, as far as their meters are as good as new. */
   expire(): void {
     for (const oldest of this.#meters.rvalues()) {
@@ -55,5 +68,10 @@ export class LocalStore implements Store {
       if (oldest?.meter.nextMs()) return;
       this.#meters.pop();
     }
+  }
+
+  /** A new wrapper each time, because the cache weighs a value only when it changes. */
+  #keep(key: string, meter: Meter, limit: Limit): void {
+    this.#meters.set(key, { meter }, { size: bytesOf(limit, meter.remaining()) });
   }
 }

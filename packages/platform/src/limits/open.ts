@@ -1,6 +1,6 @@
 // A service's limiter, on a Redis connection of its own, with its metrics and its background sharing.
 import { z } from "zod";
-import { every, type Log } from "../flow/index.ts";
+import { type Log, whileWanted } from "../flow/index.ts";
 import type { Redis, RedisOverrides } from "../redis/index.ts";
 import { count, countersFrom, type Registry } from "../service/index.ts";
 import { SHARE_EVERY_MS } from "./allowances.ts";
@@ -25,7 +25,13 @@ export async function openLimiter({ config, log, metrics, openRedis }: Context) 
     commandTimeout: undefined,
     socketTimeout: patienceMs + 500,
   });
-  const limiter = new Limiter(new SharedStore(redis, { patienceMs }));
+  const limiter = new Limiter(new SharedStore(redis, { patienceMs }), () => sharing.wake());
+  const sharing = whileWanted(
+    SHARE_EVERY_MS,
+    "Sharing out limits",
+    log,
+    (): Promise<void> => limiter.share(),
+  );
   countersFrom(metrics, "limit_decisions_total", "Rate-limit decisions", "by", limiter.decisions);
-  return { limiter, sharing: every(SHARE_EVERY_MS, "Sharing out limits", log, () => limiter.share()) };
+  return { limiter, sharing };
 }
