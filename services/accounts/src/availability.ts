@@ -2,7 +2,7 @@
 // "maybe" is confirmed in Postgres. The answer is advice, at most a second old: the primary key has the last word.
 import { KeyFilter } from "@casebook/platform/cache";
 import { type Db, Journal } from "@casebook/platform/db";
-import { batched, every, type Log, type Worker } from "@casebook/platform/flow";
+import { batched, every, type Log, type Poller, type Worker, whileWanted } from "@casebook/platform/flow";
 import { inArray } from "drizzle-orm";
 import { names } from "./schema.ts";
 
@@ -13,7 +13,8 @@ export class Availability implements Worker {
   readonly #filter: KeyFilter;
   readonly #journal: Journal;
   readonly #confirm: (name: string) => Promise<boolean>;
-  readonly #workers: Worker[];
+  readonly #follower: Poller;
+  readonly #builder: Worker;
 
   constructor(db: Db, log: Log, falsePositiveRate = 0.01) {
     this.#filter = new KeyFilter(db, names.name, falsePositiveRate);
@@ -27,13 +28,12 @@ export class Availability implements Worker {
       const taken = new Set(rows.map(({ name }) => name));
       return asked.map((name) => taken.has(name));
     });
-    this.#workers = [
-      every(POLL_MS, "Following names", log, () => this.#journal.catchUp()),
-      every(POLL_MS, "Building the filter of names", log, () => this.#filter.maintain()),
-    ];
+    this.#follower = whileWanted(POLL_MS, "Following names", log, () => this.#journal.catchUp());
+    this.#builder = every(FRESH_MS, "Building the filter of names", log, () => this.#filter.maintain());
   }
 
   async check(name: string): Promise<{ available: boolean; by: "filter" | "postgres" }> {
+    this.#follower.wake();
     if (this.#journal.ageMs < FRESH_MS && !this.#filter.mightContain(name))
       return { available: true, by: "filter" };
     return { available: !(await this.#confirm(name)), by: "postgres" };
@@ -41,6 +41,7 @@ export class Availability implements Worker {
 
   /** Call it after a write, so that this instance does not wait for the journal. */
   noteTaken(taken: string[]): void {
+    this.#follower.wake();
     for (const name of taken) this.#filter.add(name);
   }
 
@@ -51,6 +52,6 @@ export class Availability implements Worker {
 
   async stop(): Promise<void> {
     this.#filter.discard();
-    await Promise.all(this.#workers.map((worker) => worker.stop()));
+    await Promise.all([this.#follower.stop(), this.#builder.stop()]);
   }
 }

@@ -46,7 +46,7 @@ export class SignInWatch implements Worker {
       },
     });
     this.#workers = [
-      every(500, "Watching sign-ins", log, () => this.catchUp()),
+      every(1000, "Watching sign-ins", log, () => this.catchUp()),
       every(SPAN_MS, "Trimming sign-ins", log, () => this.trim()),
     ];
   }

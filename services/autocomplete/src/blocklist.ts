@@ -1,7 +1,7 @@
 // Phrases that must not be shown. They stay in the snapshot and are filtered out of each answer, so that blocking
 // and unblocking wait for no rebuild. Every instance holds the whole list, and reads it again when it changes.
 import { Problem, toPage } from "@casebook/platform/api";
-import { type Db, type Queries, transaction } from "@casebook/platform/db";
+import { type Db, prepared, type Queries, transaction } from "@casebook/platform/db";
 import { batched, every, type Log, type Worker } from "@casebook/platform/flow";
 import { tidy } from "@casebook/text";
 import type { Phrase } from "@casebook/trie";
@@ -9,9 +9,13 @@ import { eq, gt, sql } from "drizzle-orm";
 import { foldedOf, foldPhrase } from "./keys.ts";
 import { blocked, control } from "./schema.ts";
 
-const POLL_MS = 400;
+const POLL_MS = 500;
 /** It also bounds how far a lookup must walk to fill its list. */
 const MAX_BLOCKED = 20_000;
+
+const readRevision = prepared<{ revision: number }>(
+  sql`select blocklist::float8 as revision from ${control}`,
+);
 
 export class Blocklist implements Worker {
   /** `isAllowed` is undefined while nothing is blocked. */
@@ -56,7 +60,7 @@ export class Blocklist implements Worker {
 
   readonly catchUp = batched<void, void>(async (callers) => {
     const began = Date.now();
-    const [{ revision = 0 } = {}] = await this.#db.select({ revision: control.blocklist }).from(control);
+    const [{ revision = 0 } = {}] = await readRevision(this.#db, {});
     if (revision !== this.current.revision) {
       const rows = await this.#db.select({ folded: blocked.folded }).from(blocked);
       const hidden = new Set(rows.map((row) => row.folded));

@@ -1,7 +1,7 @@
 // Decides when a snapshot is built, and by whom. Asking for one raises the wanted version, and a build of that version
 // reads the data only afterwards, so it holds every change that committed with the request or before it.
 import type { Blobs } from "@casebook/platform/blobs";
-import { afterCommit, type Db, type Queries } from "@casebook/platform/db";
+import { afterCommit, type Db, prepared, type Queries } from "@casebook/platform/db";
 import { batched, every, type Log, logOutages, until, type Worker } from "@casebook/platform/flow";
 import { runTask } from "@casebook/platform/tasks";
 import { sql } from "drizzle-orm";
@@ -14,6 +14,12 @@ const LEASE_SECONDS = 6;
 
 const leaseEnd = sql`now() + make_interval(secs => ${LEASE_SECONDS})`;
 const isBehind = sql<boolean>`wanted > (select coalesce(max(version), 0) from ${snapshots})`;
+
+const claimIfDue = prepared<{ wanted: number }>(sql`
+  update ${control} set wanted = wanted + (not ${isBehind})::int, asked_at = now(), held_until = ${leaseEnd}
+  where held_until < now()
+    and (${isBehind} or asked_at < now() - make_interval(secs => ${sql.placeholder("everySeconds")}))
+  returning wanted::float8`);
 
 export class Builder implements Worker {
   readonly #db: Db;
@@ -64,12 +70,7 @@ export class Builder implements Worker {
   );
 
   async #buildIfDue(): Promise<void> {
-    const isOld = sql`asked_at < now() - make_interval(secs => ${this.#plan.everySeconds})`;
-    const [claim] = await this.#db
-      .update(control)
-      .set({ wanted: sql`wanted + (not ${isBehind})::int`, askedAt: sql`now()`, heldUntil: leaseEnd })
-      .where(sql`held_until < now() and (${isBehind} or ${isOld})`)
-      .returning();
+    const [claim] = await claimIfDue(this.#db, { everySeconds: this.#plan.everySeconds });
     if (!claim) return;
 
     const renewals = every((1000 * LEASE_SECONDS) / 3, "The builder's lease", this.#log, () =>

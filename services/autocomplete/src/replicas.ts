@@ -1,12 +1,12 @@
 // Each instance says which blocklist and snapshot it is serving, so that a change can be answered when it is live
 // everywhere, and not merely stored. An instance that falls silent is not waited for: its answers are marked stale.
 import { randomUUID } from "node:crypto";
-import type { Db } from "@casebook/platform/db";
+import { type Db, prepared } from "@casebook/platform/db";
 import { every, type Log, type Worker } from "@casebook/platform/flow";
 import { and, eq, gt, min, ne, sql } from "drizzle-orm";
 import { replicas } from "./schema.ts";
 
-const POLL_MS = 250;
+const POLL_MS = 500;
 const BEAT_MS = 1000;
 const SILENCE_SECONDS = 4;
 
@@ -14,6 +14,13 @@ interface Serving {
   blocklist: number;
   snapshot: number;
 }
+
+const report = prepared(sql`
+  insert into ${replicas} (id, blocklist, snapshot, expires_at)
+  values (${sql.placeholder("id")}, ${sql.placeholder("blocklist")}, ${sql.placeholder("snapshot")},
+          now() + make_interval(secs => ${SILENCE_SECONDS}))
+  on conflict (id) do update
+  set blocklist = excluded.blocklist, snapshot = excluded.snapshot, expires_at = excluded.expires_at`);
 
 export class Replicas implements Worker {
   readonly #id = randomUUID();
@@ -48,11 +55,7 @@ export class Replicas implements Worker {
   async catchUp(): Promise<void> {
     const serving = this.#serving();
     this.#said = { ...serving, at: performance.now() };
-    const row = { ...serving, expiresAt: sql`now() + make_interval(secs => ${SILENCE_SECONDS})` };
-    await this.#db
-      .insert(replicas)
-      .values({ id: this.#id, ...row })
-      .onConflictDoUpdate({ target: replicas.id, set: row });
+    await report(this.#db, { id: this.#id, ...serving });
   }
 
   async stop(): Promise<void> {

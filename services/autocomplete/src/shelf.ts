@@ -6,7 +6,7 @@ import { batched, every, type Log, type Worker } from "@casebook/platform/flow";
 import { Shards } from "@casebook/trie";
 import { keptSnapshots, loadSnapshot } from "./snapshots.ts";
 
-const POLL_MS = 500;
+const POLL_MS = 1000;
 /** An instance that cannot reach the blobs finds every snapshot missing, and must not keep the builder busy. */
 const REPAIR_EVERY_MS = 60_000;
 

@@ -3,7 +3,7 @@
 // high, so it only nominates: a phrase is shown once the votes themselves say that enough users typed it.
 import { randomUUID } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
-import type { Db } from "@casebook/platform/db";
+import { type Db, prepared } from "@casebook/platform/db";
 import { batched, every, type Log, type Worker } from "@casebook/platform/flow";
 import { HeaviestKeys } from "@casebook/sketches";
 import { byRank, type Phrase } from "@casebook/trie";
@@ -29,6 +29,9 @@ interface Sketch {
 }
 
 const thisMinute = () => Math.floor(Date.now() / 60_000);
+
+/** Far cheaper than planning the merge, which an idle instance would otherwise do every second. */
+const anyShared = prepared(sql`select from ${heaviest} where minute > ${sql.placeholder("tooOld")} limit 1`);
 
 export class Trending implements Worker {
   /** By locale, best first, with the number of users as the score. It is replaced only when it changes. */
@@ -103,7 +106,9 @@ export class Trending implements Worker {
 
   /** Where the sample holds all of a phrase's votes, their number replaces the estimate. */
   async #merge(): Promise<Map<string, Phrase[]>> {
-    const inWindow = sql`minute > ${thisMinute() - WINDOW_MINUTES}`;
+    const tooOld = thisMinute() - WINDOW_MINUTES;
+    if ((await anyShared(this.#db, { tooOld })).length === 0) return new Map();
+    const inWindow = sql`minute > ${tooOld}`;
     const sample = Math.max(SAMPLE, this.#minUsers);
     const { rows } = await this.#db.execute<{ locale: string; key: string; text: string; score: number }>(sql`
       select locale, key, text, (case when users < ${sample} then users else greatest(users, estimate) end)::int as score

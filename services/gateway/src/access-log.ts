@@ -3,7 +3,7 @@
 import { appendFile } from "node:fs/promises";
 import type { IncomingMessage } from "node:http";
 import { api as accounts } from "@casebook/accounts/api";
-import { batched, every, type Log, type Worker } from "@casebook/platform/flow";
+import { batched, type Log, type Poller, type Worker, whileWanted } from "@casebook/platform/flow";
 import type { Visitor } from "./rules.ts";
 
 const SIGN_IN_LINKS = accounts.useSignInLink.path.replace(":code", "");
@@ -37,13 +37,13 @@ function timestamp(): string {
 
 export class AccessLog implements Worker {
   readonly #file: string;
-  readonly #writer: Worker;
+  readonly #writer: Poller;
   #waiting = "";
 
   /** `-` is standard output. A file is opened for each block of lines, so it can be rotated at any time. */
   constructor(file: string, log: Log) {
     this.#file = file;
-    this.#writer = every(100, "Writing the access log", log, () => this.catchUp());
+    this.#writer = whileWanted(100, "Writing the access log", log, () => this.catchUp());
   }
 
   /** `path` has been through `tell`. */
@@ -57,6 +57,7 @@ export class AccessLog implements Worker {
     const { referer, "user-agent": agent = "-" } = req.headers;
     const request = quoted(`${req.method} ${path} HTTP/${req.httpVersion}`);
     const browser = `${referer ? quoted(tell(referer)) : '"-"'} ${quoted(tell(agent))}`;
+    this.#writer.wake();
     if (this.#waiting.length > MAX_WAITING_CHARACTERS) return;
     this.#waiting += `${address || "-"} - ${caller?.userId ?? "-"} ${timestamp()} ${request} ${status} ${bytes} ${browser}\n`;
   }

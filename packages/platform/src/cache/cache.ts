@@ -5,7 +5,7 @@ import type { PgColumn } from "drizzle-orm/pg-core";
 import { LRUCache } from "lru-cache";
 import { unavailable } from "../api/index.ts";
 import { type Change, type Db, isRefusal, Journal } from "../db/index.ts";
-import { batched, every, type Log, type Worker } from "../flow/index.ts";
+import { batched, every, type Log, type Poller, type Worker, whileWanted } from "../flow/index.ts";
 import type { Redis } from "../redis/index.ts";
 import { KeyFilter } from "./filter.ts";
 import { LocalTier } from "./local.ts";
@@ -66,7 +66,8 @@ export class Cache<Value extends object> implements Worker {
   readonly #filter: KeyFilter | undefined;
   readonly #load: (key: string) => Promise<Value | undefined>;
   readonly #journal: Journal;
-  readonly #workers: Worker[];
+  readonly #follower: Poller;
+  readonly #builder: Worker;
   readonly #maxStaleMs: number;
   readonly #flights = new Map<string, Flight<Value>>();
   #flightsBegun = 0;
@@ -97,16 +98,16 @@ export class Cache<Value extends object> implements Worker {
         this.#filter?.discard();
       },
     });
-    this.#workers = [
-      every(POLL_MS, `Following ${this.#journal.source}`, log, () => this.sync()),
-      every(POLL_MS, `Building the filter of ${this.#journal.source}`, log, async () =>
-        this.#filter?.maintain(),
-      ),
-    ];
+    const { source } = this.#journal;
+    this.#follower = whileWanted(POLL_MS, `Following ${source}`, log, () => this.sync());
+    this.#builder = every(FRESH_MS, `Building the filter of ${source}`, log, async () =>
+      this.#filter?.maintain(),
+    );
   }
 
   /** Answers at once if it can, and otherwise with a promise: a local hit is most reads, and needs none. */
   get(key: string): Read<Value> | Promise<Read<Value>> {
+    this.#follower.wake();
     if (this.#journal.ageMs < FRESH_MS) return this.#read(key, false);
     this.#overdue ??= Promise.race([
       this.sync().catch(() => {}),
@@ -121,6 +122,7 @@ export class Cache<Value extends object> implements Worker {
 
   /** The values of many keys, in order. Those that miss locally share their round trips. */
   async getAll(keys: string[]): Promise<(Value | undefined)[]> {
+    this.#follower.wake();
     if (this.#journal.ageMs >= FRESH_MS)
       return Promise.all(keys.map(async (key) => (await this.get(key)).value));
     const values = keys.map((key) => this.#local.get(key));
@@ -151,7 +153,7 @@ export class Cache<Value extends object> implements Worker {
 
   async stop(): Promise<void> {
     this.#filter?.discard();
-    await Promise.all(this.#workers.map((worker) => worker.stop()));
+    await Promise.all([this.#follower.stop(), this.#builder.stop()]);
   }
 
   #read(key: string, stale: boolean): Read<Value> | Promise<Read<Value>> {
@@ -219,6 +221,8 @@ export class Cache<Value extends object> implements Worker {
   }
 
   #apply(change: Change): void {
+    // Even with no reader here: at rest it would fall so far behind a busy table that it had to start again.
+    this.#follower.wake();
     if (!change.created) this.#shared.noteEdit(change);
     for (const key of change.keys) {
       this.#filter?.add(key); // Even for an update, which may have changed the key itself.

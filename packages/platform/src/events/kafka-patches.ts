@@ -1,4 +1,4 @@
-// Two faults of kafkajs 2.2.4. The library is no longer released, so they are mended here.
+// What kafkajs 2.2.4 gets wrong or lacks. The library is no longer released, so it is mended here.
 // @ts-expect-error This module is internal to kafkajs, and has no types.
 import ConsumerGroup from "kafkajs/src/consumer/consumerGroup.js";
 // @ts-expect-error Nor has this.
@@ -20,6 +20,10 @@ export function quietIdleConnections(): void {
 
 interface Member {
   lastBeatAtMs?: number;
+  emptyFetches?: number;
+  maxWaitTime: number;
+  usualWaitMs?: number;
+  fetch(this: Member, broker: string): Promise<{ isEmpty(): boolean }[]>;
   heartbeat(this: Member, pace: { interval: number }): Promise<void>;
 }
 
@@ -34,5 +38,24 @@ export function beatByTheMonotonicClock(): void {
     if (this.lastBeatAtMs && performance.now() < this.lastBeatAtMs + interval) return;
     await beat.call(this, { interval: Number.NEGATIVE_INFINITY });
     this.lastBeatAtMs = performance.now();
+  };
+}
+
+const IDLE_AFTER_FETCHES = 10;
+
+/**
+ * Each empty fetch costs the broker and the consumer a wake-up and a heartbeat. An event ends the wait at once, so a
+ * longer one delays nothing but a stop or a rebalance.
+ */
+export function waitLongerWhenIdle(idleWaitMs: number): void {
+  const member: Member = ConsumerGroup.prototype;
+  const { fetch } = member;
+  member.fetch = async function (broker) {
+    this.usualWaitMs ??= this.maxWaitTime;
+    this.emptyFetches ??= 0;
+    this.maxWaitTime = this.emptyFetches < IDLE_AFTER_FETCHES ? this.usualWaitMs : idleWaitMs;
+    const batches = await fetch.call(this, broker);
+    this.emptyFetches = batches.every((batch) => batch.isEmpty()) ? this.emptyFetches + 1 : 0;
+    return batches;
   };
 }

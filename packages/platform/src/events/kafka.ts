@@ -10,10 +10,10 @@ import kafkajs, {
   type Producer,
 } from "kafkajs";
 import { unavailable } from "../api/index.ts";
-import { batched, every, type Log, until, type Worker } from "../flow/index.ts";
+import { batched, type Log, until, type Worker, whileWanted } from "../flow/index.ts";
 import { messageOf, readBacklog, recordOf } from "./kafka-backlog.ts";
 import { offsetsOnceLed, reportTopics } from "./kafka-lag.ts";
-import { beatByTheMonotonicClock, quietIdleConnections } from "./kafka-patches.ts";
+import { beatByTheMonotonicClock, quietIdleConnections, waitLongerWhenIdle } from "./kafka-patches.ts";
 import {
   type EventLog,
   type Handler,
@@ -35,6 +35,7 @@ const FRAMING_BYTES = 32;
 
 quietIdleConnections();
 beatByTheMonotonicClock();
+waitLongerWhenIdle(SESSION_MS / 3);
 
 export class KafkaLog implements EventLog {
   readonly kind = "kafka";
@@ -123,6 +124,7 @@ export class KafkaLog implements EventLog {
       });
       consumer.on("consumer.crash", ({ payload }) => {
         crash = payload.error;
+        keeper.wake();
       });
       try {
         await consumer.connect();
@@ -134,7 +136,7 @@ export class KafkaLog implements EventLog {
       if (crash) throw crash;
     };
 
-    const keeper = every(RETRY_MS / 2, `Consuming ${topic}`, this.#log, keepRunning);
+    const keeper = whileWanted(RETRY_MS / 2, `Consuming ${topic}`, this.#log, keepRunning);
     return {
       async stop() {
         stopped = true;

@@ -2,7 +2,7 @@
 // moves rows to the log, and deletes each only once the log has it: a crash can repeat an event, not lose it.
 import { type SQL, sql } from "drizzle-orm";
 import type { Topic } from "../api/index.ts";
-import { afterCommit, type Db, lockAll, type Queries, transaction } from "../db/index.ts";
+import { afterCommit, type Db, lockAll, prepared, type Queries, transaction } from "../db/index.ts";
 import { batched, every, type Log, logOutages, type Worker } from "../flow/index.ts";
 import { type Span, type Tracing, within } from "../tracing/index.ts";
 import { type EventLog, MAX_BATCH_BYTES } from "./log.ts";
@@ -12,6 +12,9 @@ const POLL_MS = 1000;
 const ROWS_AT_ONCE = 1000;
 
 type Row = { position: string; topic: string; key: string; value: string; bytesSoFar: number };
+
+const peek = prepared(sql`
+  select from platform.outbox where service = ${sql.placeholder("service")} order by position limit 1`);
 
 export class Outbox implements Worker {
   readonly #service: string;
@@ -29,9 +32,7 @@ export class Outbox implements Worker {
     this.#tracing = tracing;
     this.#watched = logOutages("Relaying the outbox", log);
     this.#poller = every(POLL_MS, "Polling the outbox", log, async () => {
-      const { rowCount } = await db.execute(sql`
-        select from platform.outbox where service = ${service} order by position limit 1`);
-      if (rowCount) await this.#tryRelay();
+      if ((await peek(db, { service })).length > 0) await this.#tryRelay();
     });
   }
 
