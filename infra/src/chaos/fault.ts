@@ -13,6 +13,11 @@ export interface Scene {
   endure(): Promise<void>;
 }
 
+interface Pace {
+  perSecond: number;
+  slowestMs: number;
+}
+
 export interface Fault {
   /** What is done. */
   does: string;
@@ -23,6 +28,8 @@ export interface Fault {
   proof: string;
   /** Causes the fault, endures it and mends it. Resolves once what was broken is ready again, with the proof. */
   inflict(scene: Scene): Promise<boolean>;
+  /** The proof, where it lies in how the load was answered. */
+  shows?(calm: Pace, during: Pace): boolean;
   /** Whether no request at all may fail. */
   unnoticed?: boolean;
   /** Whether clients lose their connections, and so get no answer at all. */

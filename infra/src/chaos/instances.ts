@@ -26,6 +26,17 @@ async function end({ rig }: Scene, victims: { pid: number | null; url: string }[
   );
 }
 
+/** While the fault lasts, the instances run for only a share of each tenth of a second, as under a quota of CPU. */
+export async function starve(scene: Scene, share: number): Promise<void> {
+  const pids = scene.rig.services.flatMap((service) => instancesOf(scene, service)).map(({ pid }) => pid);
+  let isOver = false;
+  void scene.endure().then(() => (isOver = true));
+  while (!isOver) {
+    await whileFrozen(pids, () => sleep(100 * (1 - share)));
+    await sleep(100 * share);
+  }
+}
+
 export const INSTANCE_FAULTS: Record<string, Fault> = {
   kill: {
     does: "kill -9 of one of two instances",

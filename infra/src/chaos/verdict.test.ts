@@ -36,6 +36,7 @@ test("quick 503s that end soon after the mending miss no claim", () => {
 test.each([
   ["kill", { happened: false }, [], /fault happened/],
   ["overload", {}, [], /fault happened/],
+  ["saturation", {}, [], /fault happened/],
   ["kill", { noticesLoss: false }, [], /audit notices/],
   ["kill", { megabytes: 301 }, [], /Resident MB/],
   ["kill", { caughtUpAtMs: 18_500 }, [], /caught up/],

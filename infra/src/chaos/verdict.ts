@@ -71,7 +71,14 @@ export function judge(name: string, fault: Fault, observed: Observed) {
     megabytes,
   };
 
-  const surged = during.length / fault.seconds >= (1.5 * between(beganAtMs - 2000, beganAtMs).length) / 2;
+  const paceOf = (some: typeof answers, seconds: number) => ({
+    perSecond: some.length / seconds,
+    slowestMs: greatest(some.map(({ tookMs }) => tookMs)),
+  });
+  const isShown = fault.shows?.(
+    paceOf(between(beganAtMs - 2000, beganAtMs), 2),
+    paceOf(during, fault.seconds),
+  );
   const improper = failed.filter(
     ({ status }) => !PROPER_ERRORS.includes(status) && !(status === 0 && fault.disconnects),
   );
@@ -82,7 +89,7 @@ export function judge(name: string, fault: Fault, observed: Observed) {
     atLeast(
       "count",
       `The fault happened, as ${fault.proof}`,
-      Number(observed.happened && (!fault.surge || surged)),
+      Number(observed.happened && isShown !== false),
       1,
     ),
     atMost("count", "Answers that were wrong or too stale", figures.wrong, 0),

@@ -1,70 +1,109 @@
-// The connections to each instance. A frozen instance leaves them open and says nothing, so those who are waiting
-// on one would wait out the whole timeout. Once it has missed heartbeats and a probe too, they are cut.
+// The connections to each instance, and whether it is keeping up. A probe tells, since it waits in the instance's queue
+// like any request, but is never slow for reasons of its own. An instance that lags is sent no more than it can work
+// off. One that is frozen, or goes on lagging, has its connections cut, so that nobody waits out the whole timeout.
 import type { Duplex } from "node:stream";
-import { every, type Log, type Worker } from "@casebook/platform/flow";
+import { type Log, type Poller, type Worker, whileWanted } from "@casebook/platform/flow";
 import type { Instances } from "@casebook/platform/service";
 import { Pool } from "undici";
 
 const SUSPECT_AFTER_BEATS = 2;
 const PROBE_MS = 1000;
+/** With this many requests in hand an instance is probed, and if it lags it is sent no more. */
+export const BUSY = 64;
+/** For how long a late probe counts. */
+const LAG_MS = 3000;
+const LATE_PROBES_BEFORE_CUT = 3;
+
+interface Line {
+  pool: Pool;
+  sockets: Set<Duplex>;
+  lateProbes: number;
+  lagsUntilMs: number;
+}
 
 export class Connections implements Worker {
-  readonly #open = new Map<string, { pool: Pool; sockets: Set<Duplex> }>();
+  readonly #lines = new Map<string, Line>();
+  readonly #instances: Instances;
+  readonly #onFrozen: (origin: string) => void;
   readonly #options: Pool.Options;
-  readonly #watcher: Worker;
+  readonly #watcher: Poller;
 
   /** `timeoutMs` is how long a service may take to begin its answer. It may then pause for twice that. */
   constructor(instances: Instances, timeoutMs: number, onFrozen: (origin: string) => void, log: Log) {
+    this.#instances = instances;
+    this.#onFrozen = onFrozen;
     this.#options = {
       connectTimeout: 2000,
       headersTimeout: timeoutMs,
       bodyTimeout: 2 * timeoutMs,
       keepAliveMaxTimeout: 30_000,
     };
-    this.#watcher = every(250, "Watching for frozen instances", log, () =>
-      Promise.all(
-        [...this.#open].map(async ([origin, { pool, sockets }]) => {
-          const isUnused = pool.stats.connected + pool.stats.size + sockets.size === 0;
-          if (isUnused) return this.#cut(origin);
-          // One that has only lost Postgres misses its heartbeats too, and is left to finish.
-          if (instances.missedBeats(origin) < SUSPECT_AFTER_BEATS || (await answers(origin))) return;
-          onFrozen(origin);
-          await this.#cut(origin);
-        }),
-      ),
+    this.#watcher = whileWanted(250, "Watching the instances", log, () =>
+      Promise.all([...this.#lines].map(([origin, line]) => this.#inspect(origin, line))),
     );
   }
 
-  to(origin: string): Pool {
-    return this.#of(origin).pool;
+  /** Nothing, if the instance is overloaded. A request that has already waited elsewhere is the first to be turned away. */
+  to(origin: string, isRetry: boolean): Pool | undefined {
+    this.#watcher.wake();
+    const line = this.#lineTo(origin);
+    return lags(line) && (isRetry || line.pool.stats.size >= BUSY) ? undefined : line.pool;
   }
 
   /** A WebSocket has left its pool, and must be cut along with it. */
   keep(origin: string, socket: Duplex): void {
-    const { sockets } = this.#of(origin);
+    const { sockets } = this.#lineTo(origin);
     sockets.add(socket.once("close", () => sockets.delete(socket)));
   }
 
   async stop(): Promise<void> {
     await this.#watcher.stop();
-    await Promise.all([...this.#open.keys()].map((origin) => this.#cut(origin)));
+    await Promise.all([...this.#lines].map(([origin, line]) => this.#close(origin, line)));
   }
 
-  #of(origin: string) {
-    const known = this.#open.get(origin);
+  async #inspect(origin: string, line: Line): Promise<void> {
+    const { size: inHand, connected } = line.pool.stats;
+    if (inHand + line.sockets.size > 0) this.#watcher.wake();
+    else if (connected === 0 && !lags(line)) return this.#close(origin, line);
+
+    // One that has only lost Postgres misses its heartbeats too, but answers, and is left to finish.
+    const isSilent = this.#instances.missedBeats(origin) >= SUSPECT_AFTER_BEATS;
+    if (!(isSilent || inHand >= BUSY || lags(line)) || (await answers(origin))) {
+      line.lateProbes = 0;
+      return;
+    }
+    line.lagsUntilMs = performance.now() + LAG_MS;
+    if (isSilent) {
+      this.#onFrozen(origin);
+      for (const socket of line.sockets) socket.destroy();
+    } else if (++line.lateProbes < LATE_PROBES_BEFORE_CUT) return;
+
+    const { pool } = line;
+    Object.assign(line, { pool: new Pool(origin, this.#options), lateProbes: 0 });
+    await pool.destroy();
+  }
+
+  #lineTo(origin: string): Line {
+    const known = this.#lines.get(origin);
     if (known) return known;
-    const opened = { pool: new Pool(origin, this.#options), sockets: new Set<Duplex>() };
-    this.#open.set(origin, opened);
-    return opened;
+    const line = {
+      pool: new Pool(origin, this.#options),
+      sockets: new Set<Duplex>(),
+      lateProbes: 0,
+      lagsUntilMs: 0,
+    };
+    this.#lines.set(origin, line);
+    return line;
   }
 
-  async #cut(origin: string): Promise<void> {
-    const { pool, sockets = [] } = this.#open.get(origin) ?? {};
-    this.#open.delete(origin);
+  async #close(origin: string, { pool, sockets }: Line): Promise<void> {
+    this.#lines.delete(origin);
     for (const socket of sockets) socket.destroy();
-    await pool?.destroy();
+    await pool.destroy();
   }
 }
+
+const lags = ({ lagsUntilMs }: Line) => lagsUntilMs > 0 && lagsUntilMs > performance.now();
 
 const answers = (origin: string) =>
   fetch(`${origin}/healthz`, { method: "HEAD", signal: AbortSignal.timeout(PROBE_MS) }).then(

@@ -8,6 +8,7 @@ import { freePort } from "@casebook/platform/servers";
 import { Forwarding, RETRY_HEADER } from "@casebook/platform/service";
 import { afterTest, faultyLink, sandbox } from "@casebook/platform/testing";
 import { expect, test } from "vitest";
+import { BUSY } from "./connections.ts";
 import { gateway } from "./index.ts";
 import { standIns } from "./testing.ts";
 
@@ -166,6 +167,24 @@ test("requests that wait on a frozen instance go elsewhere, but one that has onl
   expect(await Promise.all(answers)).toEqual(["thawed", "thawed"]);
   held.find((res) => res.req.url === "/api/lonely/x").end("finished");
   expect(await patient).toBe("finished");
+});
+
+test("an instance that lags is sent no more and its queue is cut, but one that is merely busy is left alone", async () => {
+  const held = [];
+  await upstreams("busy", (req, res) => (req.url === "/healthz" ? res.end() : held.push(res)));
+  let probes = 0;
+  await upstreams("lagging", (req) => (probes += req.url === "/healthz"));
+  const crowd = (service) => Array.from({ length: BUSY }, () => text(`/api/${service}/x`));
+  const [patient, queued] = [crowd("busy"), crowd("lagging")];
+
+  await until("a probe to have been late", () => probes > 1);
+  expect(await text("/api/lagging/x")).toContain("lagging is overloaded.");
+  for (const answer of await Promise.all(queued)) expect(JSON.parse(answer).status).toBe(503);
+
+  patient.push(text("/api/busy/x"));
+  await until("one more to be let through", () => held.length > BUSY);
+  for (const res of held) res.end("finished");
+  expect(new Set(await Promise.all(patient))).toEqual(new Set(["finished"]));
 });
 
 test("short URLs reach the shortener from their own origin", async () => {

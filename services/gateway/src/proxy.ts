@@ -104,14 +104,14 @@ export class ReverseProxy {
     };
 
     const attempt = () => {
-      const origin = this.#balancer.pick(service, tried, affinity);
-      if (!origin) return finish(unavailable(`No instance of ${service} is ready.`));
-      tried.push(origin);
+      const next = this.#next(service, tried, affinity, RETRY_HEADER in headers);
+      if (next instanceof Problem) return finish(next);
+      const { origin, pool } = next;
       upstream = undefined;
       body = hasBody ? bodyOf(req) : undefined;
       // A certificate is checked against Host, so for TLS that must be the server's name and not the client's choice.
       const sent = origin.startsWith("https:") ? { ...headers, host: undefined } : headers;
-      this.#connections.to(origin).dispatch(
+      pool.dispatch(
         { origin, path, method, headers: sent, body, upgrade },
         {
           onRequestStart(controller) {
@@ -157,5 +157,19 @@ export class ReverseProxy {
       );
     };
     attempt();
+  }
+
+  /** An instance that has not been `tried`, and has room. */
+  #next(service: string, tried: string[], affinity: string | undefined, isRetry: boolean) {
+    for (let isOverloaded = false; ; isOverloaded = true) {
+      const origin = this.#balancer.pick(service, tried, affinity);
+      if (!origin)
+        return unavailable(
+          isOverloaded ? `${service} is overloaded.` : `No instance of ${service} is ready.`,
+        );
+      tried.push(origin);
+      const pool = this.#connections.to(origin, isRetry);
+      if (pool) return { origin, pool };
+    }
   }
 }
