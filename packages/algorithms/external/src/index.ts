@@ -1,4 +1,12 @@
+export { Bitmap } from "./bitmap.ts";
 export { cut, type Disk, MemoryDisk, type Workspace } from "./disk.ts";
 export { fewEnough, Merge, type SortedRun } from "./merge.ts";
-export { RunWriter } from "./runs.ts";
+export { Combiner, gather, Partitions, partitionOf } from "./partitions.ts";
+export { type Partition, reduce } from "./reduce.ts";
+export { SharedRing } from "./ring.ts";
+export { type Cursor, type Run, RunReader, RunWriter, removeRuns } from "./runs.ts";
+export { type Selected, selectRank, writeNumber } from "./select.ts";
 export { Sorter } from "./sorter.ts";
+export { compare, copy, viewOf, wordsOf } from "./spans.ts";
+export { KeyTable, type TableShape, VALUE_BYTES } from "./table.ts";
+export { countWords } from "./words.ts";

@@ -103,6 +103,13 @@ export class RunReader implements Cursor {
     return true;
   }
 
+  /** Steps over as many records of this size as are at hand. */
+  takeAll(bytes: number): boolean {
+    if (!this.take(bytes)) return false;
+    this.end = this.#held - ((this.#held - this.start) % bytes);
+    return true;
+  }
+
   #refill(bytes: number): boolean {
     if (bytes > this.#buffer.length) throw new RangeError(`A record of ${bytes} bytes is too long to read`);
     this.#buffer.copyWithin(0, this.end, this.#held);

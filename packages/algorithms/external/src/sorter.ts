@@ -9,6 +9,7 @@ import { bytesOf, compare, copy, viewOf, wordsOf } from "./spans.ts";
 /** What sorting a record takes besides its bytes: two pairs of words. */
 const INDEX_BYTES = 16;
 const MIN_MEMORY_BYTES = 256;
+const AHEAD = 64;
 
 export class Sorter {
   /** An eighth of the memory. */
@@ -117,6 +118,7 @@ class Held implements Cursor {
   next(): boolean {
     const { view } = this;
     while (this.#at < this.#pairs.length) {
+      if (this.#at % (2 * AHEAD) === 1) this.#fetchAhead();
       const start = this.#pairs[this.#at] ?? 0;
       const end = start + view.getInt32(start - LENGTH_BYTES, true);
       const mayRepeat = this.#unique && this.#at > 1 && end - start === this.end - this.start;
@@ -127,5 +129,16 @@ class Held implements Cursor {
       return true;
     }
     return false;
+  }
+
+  /** Sorted records lie all over memory. Touching several in a row lets the processor wait for them all at once. */
+  #fetchAhead(): void {
+    const { view } = this;
+    const pairs = this.#pairs;
+    const stop = Math.min(this.#at + 2 * AHEAD, pairs.length);
+    for (let i = this.#at; i < stop; i += 2) {
+      const start = pairs[i] ?? 0;
+      pairs[i - 1] = view.getUint8(start + view.getInt32(start - LENGTH_BYTES, true));
+    }
   }
 }

@@ -1,3 +1,4 @@
+export { hashBytes } from "./bytes.ts";
 export { type Member, Ring } from "./ring.ts";
 export { assignSlots, SLOTS, slotOf } from "./slots.ts";
-export { hash32, hash64 } from "./strings.ts";
+export { avalanche, hash32, hash64 } from "./strings.ts";

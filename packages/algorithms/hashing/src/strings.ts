@@ -2,7 +2,7 @@
 // Stored sketches depend on the exact values, so a test pins them.
 
 /** MurmurHash3's finalizer: flipping any input bit flips each output bit half the time. */
-function avalanche(hash: number): number {
+export function avalanche(hash: number): number {
   hash = Math.imul(hash ^ (hash >>> 16), 0x85ebca6b);
   hash = Math.imul(hash ^ (hash >>> 13), 0xc2b2ae35);
   return hash ^ (hash >>> 16);

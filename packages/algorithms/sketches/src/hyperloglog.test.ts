@@ -27,3 +27,13 @@ test.each([0, 5, 5000])("a sketch of %d survives storage, and seeing the same th
 test("damaged bytes are refused", () => {
   expect(() => HyperLogLog.fromBytes(sketchOf(5000).toBytes().subarray(0, 100))).toThrow("not a HyperLogLog");
 });
+
+test.each([20, 5000])("two sketches of %d things each merge into the sketch of them all", (count) => {
+  const [left, right, both] = [new HyperLogLog(), new HyperLogLog(), new HyperLogLog()];
+  for (let n = 0; n < 2 * count; n++) {
+    const mark = HyperLogLog.mark(hash32(String(n)));
+    for (const sketch of [n < count ? left : right, both]) sketch.add(mark);
+  }
+  left.merge(right);
+  expect(left.estimate()).toBe(both.estimate());
+});

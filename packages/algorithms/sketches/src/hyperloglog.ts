@@ -37,6 +37,13 @@ export class HyperLogLog {
     }
   }
 
+  /** Makes this the sketch of all that either has seen. */
+  merge(other: HyperLogLog): void {
+    const state = other.#state;
+    for (const [i, held] of state.entries())
+      this.add(state instanceof Uint8Array ? (i << RANK_BITS) | held : held);
+  }
+
   /** Ertl's estimator (2017), which needs neither a switch to linear counting nor tables of biases. */
   estimate(): number {
     const state = this.#state;
