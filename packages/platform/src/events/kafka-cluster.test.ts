@@ -8,12 +8,13 @@ import { openEventLog } from "./open.ts";
 test("three brokers keep three copies, and the loss of a leader loses no acknowledged event", async () => {
   const { url, nodes } = await new Scratch(afterTest).cluster("kafka");
   const quiet = log.child({}, { level: "silent" });
-  const events = await openEventLog({ KAFKA_BROKERS: url, CASEBOOK_NAMESPACE: "test" }, quiet);
-  afterTest(() => events.close());
+  const open = () => openEventLog({ KAFKA_BROKERS: url, CASEBOOK_NAMESPACE: "test" }, quiet);
+  const [events, unaware] = [await open(), await open()];
+  afterTest(() => Promise.all([events.close(), unaware.close()]));
   const acknowledged = [];
-  async function publishSome() {
+  async function publishSome(through = events) {
     const values = Array.from({ length: 50 }, (_, i) => String(acknowledged.length + i));
-    const publish = (value) => events.publish("topic", { key: value, value });
+    const publish = (value) => through.publish("topic", { key: value, value });
     await until("the log to take events", () => Promise.all(values.map(publish)).catch(() => false), 60_000);
     acknowledged.push(...values);
   }
@@ -32,11 +33,14 @@ test("three brokers keep three copies, and the loss of a leader loses no acknowl
   const [{ partitions }] = topics;
   expect(partitions.map(({ replicas }) => replicas.length)).toEqual([3, 3, 3, 3]);
 
-  await publishSome();
+  await publishSome(unaware);
   const { child } = nodes[partitions[0].leader - 1];
   process.kill(child.pid, "SIGKILL");
   await child.stop();
   await publishSome();
+  // One batch goes to the broker that is back and no longer leads, and also to the one that has taken over.
+  await child.start();
+  await publishSome(unaware);
   await until("the rest", () => seen.size === acknowledged.length, 60_000);
   expect(seen).toEqual(new Set(acknowledged));
   await until("the lag", async () => (await events.topics().catch(() => []))[0]?.groups[0]?.lag === 0);

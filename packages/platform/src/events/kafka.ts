@@ -29,6 +29,7 @@ import {
 
 export const PARTITIONS = 4;
 const REPLICAS = 3;
+const SEND_ATTEMPTS = 2;
 const HEARTBEAT_MS = 1000;
 /** What Kafka adds to each record, at most. */
 const FRAMING_BYTES = 32;
@@ -62,6 +63,9 @@ export class KafkaLog implements EventLog {
     this.#producer = this.#kafka.producer({
       allowAutoTopicCreation: false,
       createPartitioner: kafkajs.Partitioners.DefaultPartitioner,
+      // kafkajs's own retry skips each broker that has answered once, even if it has just taken over the partition
+      // that failed, and then reports success for messages that it never sent. So the whole batch is retried here.
+      retry: { retries: 0 },
     });
   }
 
@@ -76,24 +80,31 @@ export class KafkaLog implements EventLog {
   /** One send is in flight at a time, which keeps order: concurrent ones can overtake each other on a retry. */
   readonly #send = batched<{ topic: string; record: LogRecord; bytes: number }, unknown>(
     async (items) => {
-      try {
-        const topicMessages = [];
-        for (const topic of new Set(items.map((item) => item.topic))) {
-          const messages = items.filter((item) => item.topic === topic).map((item) => messageOf(item.record));
-          topicMessages.push({ topic: await this.#ensure(topic), messages });
+      for (let attempt = 1; ; attempt++) {
+        try {
+          await this.#produce(items);
+          return items;
+        } catch (error) {
+          this.#topics.clear();
+          // After a timeout kafkajs would go on sending to a leader that has been replaced.
+          await this.#producer.disconnect().catch(() => {});
+          if (attempt === SEND_ATTEMPTS) throw unavailable("The event log cannot be reached.", error);
+          await sleep(100 * attempt);
         }
-        await this.#producer.connect();
-        await this.#producer.sendBatch({ topicMessages, acks: -1, timeout: 4000 });
-        return items;
-      } catch (error) {
-        this.#topics.clear();
-        // After a timeout kafkajs would go on sending to a leader that has been replaced.
-        await this.#producer.disconnect().catch(() => {});
-        throw unavailable("The event log cannot be reached.", error);
       }
     },
     { maxWeight: MAX_RECORD_BYTES, weigh: (item) => item.bytes },
   );
+
+  async #produce(items: { topic: string; record: LogRecord }[]): Promise<void> {
+    const topicMessages = [];
+    for (const topic of new Set(items.map((item) => item.topic))) {
+      const messages = items.filter((item) => item.topic === topic).map((item) => messageOf(item.record));
+      topicMessages.push({ topic: await this.#ensure(topic), messages });
+    }
+    await this.#producer.connect();
+    await this.#producer.sendBatch({ topicMessages, acks: -1, timeout: 4000 });
+  }
 
   subscribe(topic: string, group: string, handle: Handler): Worker {
     let consumer: Consumer | undefined;
