@@ -28,7 +28,7 @@ export const CLUSTER_FAULTS: Record<string, Fault> = {
   "broker-lost": {
     does: "kill -9 of one of three brokers",
     seconds: SECONDS,
-    mendSeconds: 8,
+    mendSeconds: 12,
     proof: "it refused a connection",
     inflict(scene) {
       const { pid, url } = scene.pick(

@@ -8,7 +8,9 @@ import { Pool } from "undici";
 
 const SUSPECT_AFTER_BEATS = 2;
 const PROBE_MS = 1000;
-/** With this many requests in hand an instance is probed, and if it lags it is sent no more. */
+/** With this many requests in hand an instance is probed. */
+const PROBED = 16;
+/** With this many, one that lags is sent no more. */
 export const BUSY = 64;
 /** For how long a late probe counts. */
 const LAG_MS = 3000;
@@ -68,7 +70,7 @@ export class Connections implements Worker {
 
     // One that has only lost Postgres misses its heartbeats too, but answers, and is left to finish.
     const isSilent = this.#instances.missedBeats(origin) >= SUSPECT_AFTER_BEATS;
-    if (!(isSilent || inHand >= BUSY || lags(line)) || (await answers(origin))) {
+    if (!(isSilent || inHand >= PROBED || lags(line)) || (await answers(origin))) {
       line.lateProbes = 0;
       return;
     }
