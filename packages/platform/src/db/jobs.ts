@@ -1,10 +1,11 @@
 // Long jobs: rows of a service's own table, which workers on any instance claim with SKIP LOCKED. A claim is a
 // lease, so a dead worker's job is run again. It also raises the row's fence, so a worker that was only slow
 // finds, when it comes to write its result, that the job is no longer its own.
-import { type SQL, sql } from "drizzle-orm";
+import { type SQL, type SQLWrapper, sql } from "drizzle-orm";
 import { boolean, integer, type PgColumn, timestamp } from "drizzle-orm/pg-core";
 import { batched, every, type Log, logOutages, type Worker } from "../flow/index.ts";
 import type { Db, Queries } from "./pool.ts";
+import { prepared } from "./prepared.ts";
 
 /** Spread these into the table, and index `due_at` where it is not null. */
 export const jobColumns = () => ({
@@ -36,6 +37,11 @@ interface Options<Row> {
   /** How long a dead worker keeps a job. A live one renews its leases. */
   leaseMs?: number;
   /**
+   * For jobs so short that planning would be much of their cost. A plan that is made while the table is empty must
+   * still suit it when full, so use a pool with `enable_seqscan=off`, and give `release` the same `set` each time.
+   */
+  keepPlans?: boolean;
+  /**
    * Ends by calling `release`. If it does not, the job is due again when the lease ends. `signal` is aborted when
    * the lease is lost, or the instance is stopping.
    */
@@ -57,6 +63,8 @@ export class Jobs<Row> implements Worker {
   readonly #running = new Map<Claim, Running>();
   readonly #watched: ReturnType<typeof logOutages>;
   readonly #renewals: Worker;
+  readonly #statements = new WeakMap<SQL, ReturnType<typeof prepared<{ place: number }>>>();
+  readonly #claimSome: ReturnType<typeof prepared<Claim & { job: Row }>>;
   #stopping = false;
 
   constructor(db: Db, log: Log, options: Options<Row>) {
@@ -64,6 +72,7 @@ export class Jobs<Row> implements Worker {
     this.#log = log;
     this.#options = options;
     this.#leaseMs = options.leaseMs ?? 6000;
+    this.#claimSome = prepared(claiming(options), { keepPlan: options.keepPlans ?? false });
     this.#watched = logOutages(`Claiming ${options.name}`, log);
     this.#renewals = every(this.#leaseMs / 3, `Renewing ${options.name}`, log, () => this.#renew());
   }
@@ -75,13 +84,12 @@ export class Jobs<Row> implements Worker {
    * held, and locks their rows: write results in the same transaction, and for those alone. `set` assigns more
    * columns, and may read the job's own outcome from the jsonb value `outcome`.
    */
-  release<Outcome extends Claim & { dueInMs: number | null }>(tx: Queries, outcomes: Outcome[], set?: SQL) {
-    const dueAt = sql`due_at = ${after(sql`(outcome->>'dueInMs')::float8`)}`;
-    return this.#updateHeld(
-      tx,
-      outcomes,
-      sql.join([sql`leased = false`, dueAt, ...(set ? [set] : [])], sql`, `),
-    );
+  release<Outcome extends Claim & { dueInMs: number | null }>(
+    tx: Queries,
+    outcomes: Outcome[],
+    set = AS_IT_IS,
+  ) {
+    return this.#updateHeld(tx, outcomes, set);
   }
 
   /** Resolves once no job is due, and none is running here. */
@@ -112,14 +120,8 @@ export class Jobs<Row> implements Worker {
   );
 
   async #claim(limit: number): Promise<void> {
-    const { key, where = sql`true`, orderBy = sql`due_at`, columns } = this.#options;
     const heldUntilMs = performance.now() + this.#leaseMs;
-    const { rows } = await this.#db.execute<{ job: Row; id: string; fence: number }>(sql`
-      update ${key.table} set leased = true, fence = fence + 1, due_at = ${after(this.#leaseMs)}
-      where ${key} = any(array(
-        select ${key} from ${key.table} where due_at <= now() and (${where})
-        order by ${orderBy} limit ${limit} for no key update skip locked))
-      returning ${key}::text as id, fence, (select to_json(job) from (select ${columns}) as job) as job`);
+    const rows = await this.#claimSome(this.#db, { limit, leaseMs: this.#leaseMs });
     for (const { job, ...claim } of rows) {
       const abort = new AbortController();
       const ended = this.#run({ ...job, ...claim }, abort.signal).then(() => {
@@ -147,10 +149,12 @@ export class Jobs<Row> implements Worker {
     if (jobs.length === 0) return;
     const beganMs = performance.now();
     try {
-      const claims = jobs.map(([claim]) => claim);
-      const held = new Set(await this.#updateHeld(this.#db, claims, sql`due_at = ${after(this.#leaseMs)}`));
-      for (const [claim, running] of jobs)
-        running.heldUntilMs = held.has(claim) ? beganMs + this.#leaseMs : 0;
+      const claims = jobs.map(([claim], place) => ({ ...claim, place, dueInMs: this.#leaseMs }));
+      const held = new Set(
+        (await this.#updateHeld(this.#db, claims, AS_IT_IS, true)).map(({ place }) => place),
+      );
+      for (const [place, [, running]] of jobs.entries())
+        running.heldUntilMs = held.has(place) ? beganMs + this.#leaseMs : 0;
     } finally {
       // Cut off from Postgres, a worker gives up if its lease would end before the next try.
       for (const [, { abort, heldUntilMs }] of jobs)
@@ -158,20 +162,49 @@ export class Jobs<Row> implements Worker {
     }
   }
 
-  /** Rows are locked in the order of their keys, so that a renewal and a release cannot deadlock. */
-  async #updateHeld<Held extends Claim>(tx: Queries, claims: Held[], set: SQL): Promise<Held[]> {
-    const { key } = this.#options;
-    const { rows } = await tx.execute<{ place: number }>(sql`
-      with held as (
-        select ${key} as held_key, outcome, place::int
-        from jsonb_array_elements(${JSON.stringify(claims)}) with ordinality as given (outcome, place)
-        join ${key.table} on ${key} = (outcome->>'id')::${sql.raw(key.getSQLType())}
-        where leased and fence = (outcome->>'fence')::int
-        order by 1 for no key update)
-      update ${key.table} set ${set} from held where ${key} = held_key returning place`);
+  async #updateHeld<Held extends Claim>(
+    tx: Queries,
+    claims: Held[],
+    set: SQL,
+    leased = false,
+  ): Promise<Held[]> {
+    const { key, keepPlans: keepPlan = false } = this.#options;
+    const update = this.#statements.get(set) ?? prepared(updating(key, set), { keepPlan });
+    this.#statements.set(set, update);
+    const rows = await update(tx, {
+      ids: claims.map(({ id }) => id),
+      claims: JSON.stringify(claims),
+      leased,
+    });
     return rows.flatMap(({ place }) => claims[place - 1] ?? []);
   }
 }
 
+const AS_IT_IS = sql`fence = fence`;
+
 /** By Postgres's clock, which is the only one that all instances share. */
-const after = (ms: SQL | number) => sql`clock_timestamp() + ${ms} * interval '1 millisecond'`;
+const after = (ms: SQLWrapper) => sql`clock_timestamp() + ${ms} * interval '1 millisecond'`;
+
+const claiming = <Row>({ key, where = sql`true`, orderBy = sql`due_at`, columns }: Options<Row>) => sql`
+  update ${key.table} set leased = true, fence = fence + 1, due_at = ${after(sql.placeholder("leaseMs"))}
+  where ${key} = any(array(
+    select ${key} from ${key.table} where due_at <= now() and (${where})
+    order by ${orderBy} limit ${sql.placeholder("limit")} for no key update skip locked))
+  returning ${key}::text as id, fence, (select to_json(job) from (select ${columns}) as job) as job`;
+
+/** Rows are locked in the order of their keys, so that a renewal and a release cannot deadlock. */
+function updating(key: PgColumn, set: SQL): SQL {
+  const type = sql.raw(key.getSQLType());
+  // The joins imply this. It keeps any plan for them from reading the rest of the table.
+  const isGiven = sql`${key} = any(${sql.placeholder("ids")}::${type}[])`;
+  return sql`
+    with given as materialized (
+      select (outcome->>'id')::${type} as given_key, outcome, place::int
+      from jsonb_array_elements(${sql.placeholder("claims")}) with ordinality as claims (outcome, place)),
+    held as (
+      select given.* from given join ${key.table} on ${key} = given_key and ${isGiven}
+      where leased and fence = (outcome->>'fence')::int order by 1 for no key update)
+    update ${key.table}
+    set leased = ${sql.placeholder("leased")}, due_at = ${after(sql`(outcome->>'dueInMs')::float8`)}, ${set}
+    from held where ${key} = given_key and ${isGiven} returning place`;
+}
