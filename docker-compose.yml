@@ -15,6 +15,7 @@ x-settings: &settings
   CASEBOOK_LISTEN_PORT: ${CASEBOOK_PORT:-8080}
   GATEWAY_SHORT_PORT: ${CASEBOOK_SHORT_PORT:-8081}
   SHORTENER_ORIGIN: ${SHORTENER_ORIGIN:-http://127.0.0.1:${CASEBOOK_SHORT_PORT:-8081}}
+  NOTIFICATIONS_ORIGIN: ${NOTIFICATIONS_ORIGIN:-http://127.0.0.1:${CASEBOOK_PORT:-8080}}
   GATEWAY_ACCESS_LOG: "-"
   # These come from the shell, if it has them.
   LOG_LEVEL:
@@ -38,6 +39,16 @@ x-settings: &settings
   FEED_THRESHOLD:
   FEED_IDLE_SECONDS:
   FEED_CACHE_MB:
+  NOTIFICATIONS_PER_HOUR:
+  NOTIFICATIONS_TRIES:
+  NOTIFICATIONS_WORKERS:
+  NOTIFICATIONS_SMTP_URL:
+  NOTIFICATIONS_EMAIL_FROM:
+  NOTIFICATIONS_PUSH_CONTACT:
+  NOTIFICATIONS_TWILIO_URL:
+  NOTIFICATIONS_TWILIO_SID:
+  NOTIFICATIONS_TWILIO_TOKEN:
+  NOTIFICATIONS_SMS_FROM:
   ACCOUNTS_CONCURRENT_HASHES:
   ACCOUNTS_WAITING_HASHES:
   LIMITS_PATIENCE_MS:
@@ -77,6 +88,7 @@ x-client: &client
     chat: { condition: service_healthy }
     drive: { condition: service_healthy }
     feed: { condition: service_healthy }
+    notifications: { condition: service_healthy }
     console: { condition: service_healthy }
 
 services:
@@ -175,6 +187,10 @@ services:
     <<: *service
     command: [serve, feed]
 
+  notifications:
+    <<: *service
+    command: [serve, notifications]
+
   console:
     <<: *service
     command: [serve, console]
@@ -233,7 +249,7 @@ configs:
         - job_name: casebook
           # A service's name resolves to every one of its instances.
           dns_sd_configs:
-            - names: [accounts, autocomplete, chat, console, drive, feed, gateway, shortener]
+            - names: [accounts, autocomplete, chat, console, drive, feed, gateway, notifications, shortener]
               type: A
               port: ${CASEBOOK_PORT:-8080}
               refresh_interval: 5s

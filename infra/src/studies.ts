@@ -14,6 +14,7 @@ export const SERVICES: Record<string, () => Promise<Service>> = {
   chat: async () => (await import("@casebook/chat")).chat,
   drive: async () => (await import("@casebook/drive")).drive,
   feed: async () => (await import("@casebook/feed")).feed,
+  notifications: async () => (await import("@casebook/notifications")).notifications,
   console: async () =>
     (await import("@casebook/console")).consoleOf(Object.keys(SERVICES), { root: ROOT, studies: STUDIES }),
 };
@@ -95,6 +96,12 @@ export const STUDIES: Record<string, Listing> = {
       description: "import a follow graph",
       add: async () => (await import("@casebook/feed/commands")).commands,
     },
+  },
+  notifications: {
+    readme: new URL("services/notifications/README.md", ROOT),
+    service: "notifications",
+    parts: async () => (await import("@casebook/notifications/study")).study,
+    load: async () => (await import("@casebook/notifications/load")).notificationsLoad,
   },
   events: {
     readme: new URL("packages/platform/src/events/README.md", ROOT),

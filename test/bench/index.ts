@@ -15,6 +15,8 @@ import { clients } from "./gateway/clients.ts";
 import { decisions } from "./gateway/decisions.ts";
 import { proxy } from "./gateway/proxy.ts";
 import { ring } from "./gateway/ring.ts";
+import { schedules } from "./notifications/schedules.ts";
+import { throughput } from "./notifications/throughput.ts";
 import { bloom } from "./shortener/bloom.ts";
 import { creates } from "./shortener/creates.ts";
 import { redirects } from "./shortener/redirects.ts";
@@ -27,5 +29,6 @@ export const benchmarks: Record<string, Record<string, Experiment>> = {
   chat: { direct, rooms, idle },
   drive: { insert, "first-sync": firstSync, memory },
   feed: { home, pushes, visibility },
+  notifications: { throughput, schedules },
   stack: { footprint },
 };

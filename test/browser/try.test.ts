@@ -191,3 +191,28 @@ test("drive: an insert moves few blocks, a version is restored, and a page downl
   expect(readFileSync(await download.path(), "utf8")).toBe(html);
   await sees(/^attachment/);
 });
+
+test("notifications: an address is proved, and a message reaches it once its provider is mended", async () => {
+  const { press, type, sees, card, audit } = await visitAsOperator("/studies/notifications");
+  const [address, sandboxes, deliveries] = ["+12025550177", card("Sandboxes"), card("Deliveries")];
+  await type("Email address, or phone number with +", "+1 (202) 555-0177");
+  await press("Add");
+  const newest = sandboxes.locator("details", { hasText: address.slice(1) }).locator("summary");
+  await type("Code", /\d{6}/.exec(await newest.innerText())?.[0] ?? "");
+  await press("Verify");
+  await press(`Break ${address}`);
+  await press("all", card("Preferences").getByRole("group", { name: "push" }));
+  await card("Preferences").getByRole("button", { name: "all", pressed: false }).waitFor();
+
+  await type("Subject", HOSTILE);
+  await press("Send");
+  await sees(HOSTILE, card("Inbox"));
+  await sees(HOSTILE, sandboxes);
+  await sees("skipped (turned off)", deliveries);
+  await sees("failed (HTTP 429 20429)", deliveries);
+  await press(`Mend ${address}`);
+  await sees(/failed .* accepted \(HTTP 201 SM/, deliveries);
+  await press(HOSTILE);
+  await sees("accepted → opened", deliveries);
+  await audit();
+});

@@ -89,6 +89,9 @@ export async function planFleet(
           CASEBOOK_LISTEN_PORT: String(port),
           SHORTENER_ORIGIN:
             env.SHORTENER_ORIGIN || originOf(env.CASEBOOK_ADVERTISE_HOST || host, ports.short, "127.0.0.1"),
+          NOTIFICATIONS_ORIGIN:
+            env.NOTIFICATIONS_ORIGIN ||
+            originOf(env.CASEBOOK_ADVERTISE_HOST || host, ports.gateway, "127.0.0.1"),
           SHORTENER_PORT: shortPort,
           GATEWAY_SHORT_PORT: shortPort,
           GATEWAY_ACCESS_LOG: env.GATEWAY_ACCESS_LOG || home.logFile("access"),

@@ -1,0 +1,2 @@
+export { type Backoff, backoffMs } from "./backoff.ts";
+export { TimingWheel } from "./wheel.ts";
