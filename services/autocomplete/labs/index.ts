@@ -1,4 +1,3 @@
 // What the benchmarks share with the labs.
 export { keptSnapshots, loadSnapshot } from "../src/snapshots.ts";
-export { megabytesHeldBy } from "./memory.ts";
 export { importDirectly, keystrokesOf, madeUp, madeUpPhrases } from "./phrases.ts";

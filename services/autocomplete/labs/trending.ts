@@ -7,6 +7,7 @@ import {
   atLeast,
   atMost,
   type Experiment,
+  megabytesHeldBy,
   scratchDatabase,
   seededRandom,
   zipf,
@@ -16,7 +17,6 @@ import { autocomplete } from "../src/index.ts";
 import { keyOf } from "../src/keys.ts";
 import { heaviest } from "../src/schema.ts";
 import { SKETCH, TRENDING, Trending } from "../src/trending.ts";
-import { megabytesHeldBy } from "./memory.ts";
 
 const MIN_USERS = 5;
 const RECALL = "of the top 100 found";

@@ -45,18 +45,6 @@ export async function buildSnapshot(db: Db, blobs: Blobs, version: number, recip
   }
 }
 
-/** Reads a megabyte at a time, so requests are served in between. Rejects if any byte differs from what was built. */
-export async function loadSnapshot(blobs: Blobs, { blob, bytes, sha256 }: Snapshot): Promise<Shards> {
-  const whole = new Uint8Array(bytes);
-  const hash = createHash("sha256");
-  const stream = await blobs.read(blob);
-  if (!stream) throw new Error(`The blob ${blob} is missing`);
-  let filled = 0;
-  for await (const chunk of stream) {
-    hash.update(chunk);
-    whole.set(chunk, filled);
-    filled += chunk.length;
-  }
-  if (hash.digest("hex") !== sha256) throw new Error(`The blob ${blob} does not match its checksum`);
-  return Shards.fromBytes(whole.buffer);
+export async function loadSnapshot(blobs: Blobs, snapshot: Snapshot): Promise<Shards> {
+  return Shards.fromBytes(await blobs.readChecked(snapshot.blob, snapshot));
 }

@@ -1,9 +1,9 @@
 // Lookups in one process, against two libraries' tries. Neither ranks, so each is given a heap to pick the best ten
 // of what it finds. MiniSearch is its radix tree alone, which is smaller and faster at this than its full-text index.
 import assert from "node:assert/strict";
-import { keystrokesOf, madeUp, madeUpPhrases, megabytesHeldBy } from "@casebook/autocomplete/labs";
+import { keystrokesOf, madeUp, madeUpPhrases } from "@casebook/autocomplete/labs";
 import { firstOf } from "@casebook/heap";
-import { atLeast, atMost, type Experiment } from "@casebook/platform/lab";
+import { atLeast, atMost, type Experiment, megabytesHeldBy } from "@casebook/platform/lab";
 import { cutByWeight, PhraseList, type Phrases, Shards, TOP } from "@casebook/trie";
 import SearchableMap from "minisearch/SearchableMap";
 import { TrieMap } from "mnemonist";

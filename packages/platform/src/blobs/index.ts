@@ -1,5 +1,6 @@
 // Large immutable values by key, in a directory or a bucket that every instance can reach. A blob appears whole or
 // not at all, and is stored once `put` has resolved.
+import { createHash } from "node:crypto";
 import { resolve } from "node:path";
 import type { Readable } from "node:stream";
 import { Directory } from "./directory.ts";
@@ -44,6 +45,22 @@ export class Blobs {
    */
   async read(key: string, range: Range = {}): Promise<Readable | undefined> {
     return this.#store.read(checked(key), range);
+  }
+
+  /** All of a blob, a megabyte at a time so that requests are served in between. Rejects if any byte is not as expected. */
+  async readChecked(key: string, { bytes, sha256 }: { bytes: number; sha256: string }): Promise<ArrayBuffer> {
+    const whole = new Uint8Array(bytes);
+    const hash = createHash("sha256");
+    const stream = await this.read(key);
+    if (!stream) throw new Error(`The blob ${key} is missing`);
+    let filled = 0;
+    for await (const chunk of stream) {
+      hash.update(chunk);
+      whole.set(chunk, filled);
+      filled += chunk.length;
+    }
+    if (hash.digest("hex") !== sha256) throw new Error(`The blob ${key} does not match its checksum`);
+    return whole.buffer;
   }
 
   async info(key: string): Promise<BlobInfo | undefined> {

@@ -10,6 +10,7 @@ export {
   type Db,
   lockAll,
   openDb,
+  PATIENT,
   type Queries,
   transaction,
   transactionId,

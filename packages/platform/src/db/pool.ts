@@ -13,6 +13,15 @@ export type Db = Queries & { $client: pg.Pool };
 export const bytea = customType<{ data: Buffer }>({ dataType: () => "bytea" });
 export const transactionId = customType<{ data: string }>({ dataType: () => "xid8" });
 
+const TASK_MS = 15 * 60_000;
+/** For a task, whose statements may read or sort a whole table, and which no request is waiting for. */
+export const PATIENT: pg.PoolConfig = {
+  connectionTimeoutMillis: 30_000,
+  statement_timeout: TASK_MS,
+  query_timeout: TASK_MS,
+  idle_in_transaction_session_timeout: TASK_MS,
+};
+
 export function openDb(url: string, overrides: pg.PoolConfig = {}): Db {
   const pool = new pg.Pool({
     connectionString: url,

@@ -10,6 +10,7 @@ export {
   type Setup,
 } from "./experiment.ts";
 export { faultyLink } from "./link.ts";
+export { megabytesHeldBy } from "./memory.ts";
 export { scratchRedis } from "./redis.ts";
 export { claimLines, recordFigures, table } from "./report.ts";
 export type { Access, Commands, Harm, Load, Prepared, Seed, Study } from "./study.ts";
