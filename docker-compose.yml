@@ -49,6 +49,8 @@ x-settings: &settings
   NOTIFICATIONS_TWILIO_SID:
   NOTIFICATIONS_TWILIO_TOKEN:
   NOTIFICATIONS_SMS_FROM:
+  SEARCH_WORKERS:
+  SEARCH_TIMEOUT_MS:
   ACCOUNTS_CONCURRENT_HASHES:
   ACCOUNTS_WAITING_HASHES:
   LIMITS_PATIENCE_MS:
@@ -191,6 +193,10 @@ services:
     <<: *service
     command: [serve, notifications]
 
+  search:
+    <<: *service
+    command: [serve, search]
+
   console:
     <<: *service
     command: [serve, console]
@@ -249,7 +255,7 @@ configs:
         - job_name: casebook
           # A service's name resolves to every one of its instances.
           dns_sd_configs:
-            - names: [accounts, autocomplete, chat, console, drive, feed, gateway, notifications, shortener]
+            - names: [accounts, autocomplete, chat, console, drive, feed, gateway, notifications, search, shortener]
               type: A
               port: ${CASEBOOK_PORT:-8080}
               refresh_interval: 5s

@@ -15,6 +15,7 @@ export const SERVICES: Record<string, () => Promise<Service>> = {
   drive: async () => (await import("@casebook/drive")).drive,
   feed: async () => (await import("@casebook/feed")).feed,
   notifications: async () => (await import("@casebook/notifications")).notifications,
+  search: async () => (await import("@casebook/search")).search,
   console: async () =>
     (await import("@casebook/console")).consoleOf(Object.keys(SERVICES), { root: ROOT, studies: STUDIES }),
 };
@@ -102,6 +103,16 @@ export const STUDIES: Record<string, Listing> = {
     service: "notifications",
     parts: async () => (await import("@casebook/notifications/study")).study,
     load: async () => (await import("@casebook/notifications/load")).notificationsLoad,
+  },
+  search: {
+    readme: new URL("services/search/README.md", ROOT),
+    service: "search",
+    parts: async () => (await import("@casebook/search/study")).study,
+    load: async () => (await import("@casebook/search/load")).load,
+    commands: {
+      description: "crawl a site, and look after the index",
+      add: async () => (await import("@casebook/search/commands")).commands,
+    },
   },
   events: {
     readme: new URL("packages/platform/src/events/README.md", ROOT),
