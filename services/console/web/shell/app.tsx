@@ -14,6 +14,7 @@ import { useTheme } from "./theme.ts";
 
 const Manual = lazy(() => import("../read/manual.tsx"));
 const Reference = lazy(() => import("../reference/reference.tsx"));
+const Search = lazy(() => import("../search/page.tsx"));
 
 const FETCHING: SWRConfiguration = {
   revalidateOnFocus: false,
@@ -46,6 +47,7 @@ export function App() {
               <Route path="/" component={Home} />
               <Route path={SIGN_IN_PAGE} component={SignIn} />
               <Route path="/devices" component={Devices} />
+              <Route path="/search" component={Search} />
               <Route path="/studies/:name/:tab?">{(params) => <StudyPage {...params} />}</Route>
               <Route path="/manual/*?">{(params) => <Manual path={params["*"] || "README.md"} />}</Route>
               <Route path="/reference/:service?">{(params) => <Reference {...params} />}</Route>

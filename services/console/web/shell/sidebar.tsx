@@ -1,7 +1,7 @@
 // The way to every page. On a phone it folds into a bar.
 import { SIGN_IN_PAGE } from "@casebook/accounts/api";
 import { Activity, BookOpen, Braces, CircleUser, Menu, Moon, Sun } from "lucide-react";
-import { type ReactNode, useState } from "react";
+import { type ReactNode, type SubmitEvent, useState } from "react";
 import { Link, useLocation } from "wouter";
 import { useRunning, useStudies } from "./calls.ts";
 import logo from "./logo.svg";
@@ -10,11 +10,18 @@ import { chosenTheme, useTheme } from "./theme.ts";
 import "../styles/sidebar.css";
 
 export function Sidebar() {
-  const [path] = useLocation();
+  const [path, navigate] = useLocation();
   const [openAt, setOpenAt] = useState<string>();
   const [studies, running, signedIn] = [useStudies().data?.items, useRunning(), useSignedIn()];
   const other = useTheme() === "dark" ? "light" : "dark";
   const isOpen = openAt === path;
+
+  function search(event: SubmitEvent<HTMLFormElement>) {
+    event.preventDefault();
+    navigate(`/search?${new URLSearchParams({ q: String(new FormData(event.currentTarget).get("q")) })}`);
+    event.currentTarget.reset();
+    setOpenAt(undefined);
+  }
 
   const item = (href: string, icon: ReactNode, label: string) => (
     <Link
@@ -53,6 +60,16 @@ export function Sidebar() {
         </button>
       </div>
       <nav aria-label="Pages">
+        <form className="field" onSubmit={search}>
+          <input
+            name="q"
+            type="search"
+            aria-label="Search Casebook"
+            placeholder="Search"
+            required
+            autoComplete="off"
+          />
+        </form>
         {item("/", <Activity />, signedIn?.operator ? "Map" : "Home")}
         <p>Case studies</p>
         {studies?.map(({ name, title, service }) => {
