@@ -17,6 +17,9 @@ import { proxy } from "./gateway/proxy.ts";
 import { ring } from "./gateway/ring.ts";
 import { schedules } from "./notifications/schedules.ts";
 import { throughput } from "./notifications/throughput.ts";
+import { crawl } from "./search/crawl.ts";
+import { indexing } from "./search/indexing.ts";
+import { queries } from "./search/queries.ts";
 import { bloom } from "./shortener/bloom.ts";
 import { creates } from "./shortener/creates.ts";
 import { redirects } from "./shortener/redirects.ts";
@@ -30,5 +33,6 @@ export const benchmarks: Record<string, Record<string, Experiment>> = {
   drive: { insert, "first-sync": firstSync, memory },
   feed: { home, pushes, visibility },
   notifications: { throughput, schedules },
+  search: { crawl, queries, indexing },
   stack: { footprint },
 };
