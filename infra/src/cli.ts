@@ -214,7 +214,8 @@ for (const [name, { commands }] of Object.entries(STUDIES)) {
     const { accessTo, findStack } = await client();
     return accessTo(await findStack(home));
   };
-  if (process.argv.includes(name)) (await commands.add())(command, { stack, progress });
+  const beside = async (namespace: string) => (await eventLog()).openBeside(home, namespace);
+  if (process.argv.includes(name)) (await commands.add())(command, { stack, eventLog: beside, progress });
 }
 
 // For the Docker image, which has no launcher to do it.

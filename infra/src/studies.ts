@@ -25,10 +25,10 @@ export const CORE_SERVICES = ["accounts", "gateway", "console"];
 
 interface Listing {
   readme: URL;
-  /** The service that its load and its demo data go to. */
-  service: string;
+  /** The service that its load and its demo data go to. A study that is only commands has neither. */
+  service?: string;
   parts(): Promise<Study>;
-  load(): Promise<Load>;
+  load?(): Promise<Load>;
   /** What `casebook STUDY …` does, if anything. */
   commands?: { description: string; add(): Promise<Commands> };
 }
@@ -120,7 +120,22 @@ export const STUDIES: Record<string, Listing> = {
     parts: async () => (await import("@casebook/platform/events/study")).study,
     load: async () => (await import("@casebook/feed/load")).eventsLoad,
   },
+  batch: {
+    readme: new URL("services/batch/README.md", ROOT),
+    parts: async () => (await import("@casebook/batch/study")).study,
+    commands: {
+      description: "count, sort and compare files far larger than memory",
+      add: async () => (await import("@casebook/batch/commands")).commands,
+    },
+  },
 };
+
+/** The studies that can be sent traffic. */
+export const LOADED = Object.fromEntries(
+  Object.entries(STUDIES).flatMap(([name, { service, load }]) =>
+    service && load ? [[name, { service, load }]] : [],
+  ),
+);
 
 export function choose<T>(kind: string, name: string, choices: Record<string, T>): T {
   const choice = Object.hasOwn(choices, name) ? choices[name] : undefined;

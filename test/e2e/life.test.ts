@@ -3,7 +3,7 @@ import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { api as accounts } from "@casebook/accounts/api";
-import { SERVICES, STUDIES } from "@casebook/infra/studies";
+import { LOADED, SERVICES } from "@casebook/infra/studies";
 import { connect } from "@casebook/platform/api";
 import { until } from "@casebook/platform/flow";
 import { afterSuite, statusOf } from "@casebook/platform/testing";
@@ -88,7 +88,7 @@ test("through the gateway, on two instances, a link is its owner's and a sign-ou
   }
 });
 
-test.each(Object.entries(STUDIES))(
+test.each(Object.entries(LOADED))(
   "the load of %s passes its thresholds and its audit",
   async (name, study) => {
     // One study's iteration is a request, and another's a whole conversation, so no one rate suits them all.

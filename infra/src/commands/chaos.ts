@@ -10,7 +10,7 @@ import { buildRig } from "../chaos/rig.ts";
 import { trial } from "../chaos/trial.ts";
 import { judge, type Verdict } from "../chaos/verdict.ts";
 import { ROOT, requireCheckout } from "../layout.ts";
-import { choose, STUDIES } from "../studies.ts";
+import { choose, LOADED } from "../studies.ts";
 import { progress, tidily } from "../terminal.ts";
 
 /** Long enough to see a recovery that takes more than the 10 s allowed. */
@@ -36,8 +36,8 @@ export async function chaos(only: string | undefined, options: Options): Promise
   const names = options.fault ?? (quick ? [QUICK.fault] : Object.keys(cluster ? CLUSTER_FAULTS : FAULTS));
   const faults = names.map((name) => ({ name, fault: choose("fault", name, known) }));
   const studies = await Promise.all(
-    (only ? [only] : Object.keys(STUDIES)).map(async (name) => {
-      const { service, load } = choose("study", name, STUDIES);
+    (only ? [only] : Object.keys(LOADED)).map(async (name) => {
+      const { service, load } = choose("study with a load", name, LOADED);
       // The gateway has a fault of its own. The other faults of instances strike those behind it.
       return { name, service: service === "gateway" ? "accounts" : service, load: await load() };
     }),

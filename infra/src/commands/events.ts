@@ -16,14 +16,25 @@ function cell(text = ""): string {
   return plain.length > CELL_LENGTH ? `${plain.slice(0, CELL_LENGTH - 1)}…` : plain;
 }
 
+async function reach(env: NodeJS.ProcessEnv, suffix = ""): Promise<EventLog> {
+  const settings = readSettings(eventLogSettings, env);
+  settings.CASEBOOK_NAMESPACE += suffix;
+  const eventLog = await openEventLog(settings, createLog("events", "silent"));
+  await eventLog.ping().catch(async (cause) => {
+    await eventLog.close();
+    throw new Fixable('The event log cannot be reached: see "casebook status".', { cause });
+  });
+  return eventLog;
+}
+
+/** For a study's command, which may be on a machine that has no stack. */
+export const openBeside = async (home: Home, namespace: string) =>
+  reach(process.env.KAFKA_BROKERS ? process.env : (await findStack(home)).eventLog, `-${namespace}`);
+
 const withLog = (home: Home, work: (eventLog: EventLog) => Promise<void>) =>
   Teardown.after(async (defer) => {
-    const settings = readSettings(eventLogSettings, (await findStack(home)).eventLog);
-    const eventLog = await openEventLog(settings, createLog("events", "silent"));
+    const eventLog = await reach((await findStack(home)).eventLog);
     defer(() => eventLog.close());
-    await eventLog.ping().catch((cause) => {
-      throw new Fixable('The event log cannot be reached: see "casebook status".', { cause });
-    });
     await work(eventLog);
   });
 

@@ -6,7 +6,7 @@ import { claimLines } from "@casebook/platform/lab";
 import { findProgram, PROGRAMS } from "@casebook/platform/servers";
 import { catchUp, findStack } from "../client.ts";
 import type { Home } from "../home.ts";
-import { choose, STUDIES } from "../studies.ts";
+import { choose, LOADED } from "../studies.ts";
 import { progress, tidily } from "../terminal.ts";
 import { prepareTraffic } from "../traffic.ts";
 
@@ -17,7 +17,7 @@ interface Options {
 }
 
 export async function load(home: Home, which: string, options: Options): Promise<void> {
-  for (const name of which === "all" ? Object.keys(STUDIES) : [which]) {
+  for (const name of which === "all" ? Object.keys(LOADED) : [which]) {
     const passed = await tidily((defer) => loadStudy(home, name, options, defer));
     console.log(`\n${name}: ${passed ? "passed" : "FAILED"}`);
     if (!passed) process.exitCode = 1;
@@ -25,7 +25,7 @@ export async function load(home: Home, which: string, options: Options): Promise
 }
 
 async function loadStudy(home: Home, name: string, options: Options, defer: Defer): Promise<boolean> {
-  const study = choose("study", name, STUDIES);
+  const study = choose("study with a load", name, LOADED);
   const stack = await findStack(home);
   if (!stack.status.services.some((service) => service.name === study.service)) {
     throw new Fixable(`${study.service} is not running: restart with "casebook up ${study.service}".`);

@@ -9,7 +9,8 @@ const study = z.object({
   name: z.string(),
   title: z.string(),
   ideas: z.string(),
-  service: z.string(),
+  /** A study that is only commands has none. */
+  service: z.string().optional(),
   readme: z.string().describe("The path of its case study"),
 });
 

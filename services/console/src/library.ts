@@ -11,7 +11,7 @@ const LINK = /(?<!!)\[[^\]]*\]\(([\w./-]+)[#)]/g;
 
 export interface Catalogue {
   root: URL;
-  studies: Record<string, { readme: URL; service: string }>;
+  studies: Record<string, { readme: URL; service?: string }>;
 }
 
 export class Library {

@@ -5,6 +5,8 @@ import { BUFFER_BYTES, type Run, RunWriter } from "./runs.ts";
 import type { KeyTable } from "./table.ts";
 
 const MIN_SPLIT_BUFFER_BYTES = 8192;
+/** A combiner starts afresh once this many tablefuls of keys have passed it by. */
+const PATIENCE = 16;
 
 /** By the high bits, since a table goes by the low ones. `count` is a power of two. */
 export const partitionOf = (hash: number, count: number) => (hash >>> 1) >>> Math.clz32(count);
@@ -23,8 +25,8 @@ export class Partitions {
     }
   }
 
-  add(hash: number, view: DataView, start: number, end: number): void {
-    this.#writers[partitionOf(hash, this.#writers.length)]?.add(view, start, end);
+  add(hash: number, view: DataView, start: number, end: number, count?: number): void {
+    this.#writers[partitionOf(hash, this.#writers.length)]?.add(view, start, end, count);
   }
 
   /** For partitions of bare words: keys of four bytes, with no length and no count. */
@@ -46,11 +48,15 @@ export const splitInto = (workspace: Workspace) =>
     [32, 16, 8].find((ways) => workspace.memory.length / ways >= MIN_SPLIT_BUFFER_BYTES) ?? 4,
   );
 
-/** Counts keys on their way into partitions, so that a frequent one is written once for each tableful. */
+/**
+ * Counts keys on their way into partitions. A full table keeps what it has, which is likely to include the frequent
+ * keys, and lets the others pass. Now and then it starts afresh, in case other keys have become frequent.
+ */
 export class Combiner {
   readonly #table: KeyTable;
   readonly #partitions: Partitions;
   readonly #seed: number;
+  #passed = 0;
   /** How many entries it has written. */
   written = 0;
 
@@ -63,9 +69,9 @@ export class Combiner {
   add(view: DataView, start: number, end: number): void {
     const hash = hashBytes(view, start, end, this.#seed);
     if (this.#table.add(view, start, end, hash, 1)) return;
-    this.#flush();
-    if (!this.#table.add(view, start, end, hash, 1))
-      throw new RangeError(`A key of ${end - start} bytes does not fit`);
+    this.#partitions.add(hash, view, start, end, 1);
+    this.written++;
+    if (++this.#passed > PATIENCE * this.#table.size) this.#flush();
   }
 
   finish(): Run[][] {
@@ -77,11 +83,12 @@ export class Combiner {
     const table = this.#table;
     for (const entry of table)
       this.#partitions.add(table.hashOf(entry), table.view, entry, table.endOf(entry));
-    this.written += table.shape.size;
+    this.written += table.size;
+    this.#passed = 0;
     table.clear();
   }
 }
 
 /** Puts together what several writers have made of the same partitions. */
-export const gather = (outputs: Run[][][]): Run[][] =>
+export const gather = <Kind extends Run>(outputs: Kind[][][]): Kind[][] =>
   (outputs[0] ?? []).map((_, partition) => outputs.flatMap((output) => output[partition] ?? []));

@@ -2,10 +2,13 @@
 // sorted by counting, and only those that tie go on to their next four. Comparing would fetch each record from main
 // memory some twenty times, and read the start that it shares with the others every time.
 import { LENGTH_BYTES } from "./runs.ts";
-import { compare, matching } from "./spans.ts";
+import { compare, lesser, matching } from "./spans.ts";
 
 /** Fewer pairs than this are not worth clearing the counts for. */
 const FEW = 48;
+/** And so few are compared whole. */
+const VERY_FEW = 4;
+const ALL = -1;
 const counts = new Int32Array(4 * 256);
 
 /**
@@ -27,9 +30,10 @@ function sortFrom(
   high: number,
   depth: number,
 ) {
-  while (high - low > 4) {
+  while (high - low > 2 * VERY_FEW) {
     if (!loadKeys(view, pairs, low, high, depth)) {
       const shared = sharedBytes(view, pairs, low, high, depth);
+      if (shared === ALL) return;
       depth += shared;
       if (shared > 0) loadKeys(view, pairs, low, high, depth);
     }
@@ -55,12 +59,16 @@ function sortFrom(
     low = nextLow;
     high = nextHigh;
   }
-  if (high - low < 4) return;
-  const a = pairs[low + 1] ?? 0;
-  const b = pairs[low + 3] ?? 0;
-  if (compare(view, a + depth, a + lengthAt(view, a), view, b + depth, b + lengthAt(view, b)) <= 0) return;
-  pairs[low + 1] = b;
-  pairs[low + 3] = a;
+  for (let i = low + 3; i < high; i += 2) {
+    const b = pairs[i] ?? 0;
+    let at = i;
+    for (; at > low + 1; at -= 2) {
+      const a = pairs[at - 2] ?? 0;
+      if (compare(view, a + depth, a + lengthAt(view, a), view, b + depth, b + lengthAt(view, b)) <= 0) break;
+      pairs[at] = a;
+    }
+    pairs[at] = b;
+  }
 }
 
 /** A key is padded with zeros where its record ends. Returns whether any two keys differ. */
@@ -79,20 +87,18 @@ function loadKeys(view: DataView, pairs: Int32Array, low: number, high: number, 
   return all !== any;
 }
 
+/** How many more bytes they all share, or `ALL` if they are the same record. */
 function sharedBytes(view: DataView, pairs: Int32Array, low: number, high: number, depth: number): number {
   const first = pairs[low + 1] ?? 0;
   let shared = lengthAt(view, first) - depth;
+  let longest = shared;
   for (let i = low + 2; i < high; i += 2) {
     const start = pairs[i + 1] ?? 0;
-    shared = matching(
-      view,
-      first + depth,
-      view,
-      start + depth,
-      Math.min(shared, lengthAt(view, start) - depth),
-    );
+    const left = lengthAt(view, start) - depth;
+    shared = matching(view, first + depth, view, start + depth, lesser(shared, left));
+    if (left > longest) longest = left;
   }
-  return shared;
+  return shared === longest ? ALL : shared;
 }
 
 /** Padding ties with real zeros. Records that have ended go first, by length. Returns where the others begin. */
@@ -107,7 +113,7 @@ function settleEnded(
   let ended = 0;
   for (let i = low; i < high; i += 2) {
     const length = lengthAt(view, pairs[i + 1] ?? 0);
-    pairs[i] = Math.min(length, depth);
+    pairs[i] = lesser(length, depth);
     if (length < depth) ended += 2;
   }
   sortPairs(pairs, spare, low, high);

@@ -42,12 +42,14 @@ export class RunWriter {
     return at;
   }
 
-  add(view: DataView, start: number, end: number): void {
-    const length = end - start;
-    const fits = LENGTH_BYTES + length <= this.#buffer.length;
-    const at = this.reserve(fits ? LENGTH_BYTES + length : LENGTH_BYTES);
-    this.view.setInt32(at, length, true);
-    if (fits) copy(view, start, end, this.view, at + LENGTH_BYTES);
+  /** With a count, the record is an entry, as a `KeyTable` has it: that number, and then the span. */
+  add(view: DataView, start: number, end: number, count?: number): void {
+    const head = count === undefined ? LENGTH_BYTES : LENGTH_BYTES + 8;
+    const fits = head + end - start <= this.#buffer.length;
+    const at = this.reserve(fits ? head + end - start : head);
+    this.view.setInt32(at, head - LENGTH_BYTES + end - start, true);
+    if (count !== undefined) this.view.setFloat64(at + LENGTH_BYTES, count, true);
+    if (fits) copy(view, start, end, this.view, at + head);
     else {
       this.#flush();
       this.#append(bytesOf(view, start, end));

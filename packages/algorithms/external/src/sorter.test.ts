@@ -59,6 +59,20 @@ test("records that each extend the one before do not overflow the stack", () => 
   );
 });
 
+test("records that share megabytes are still told apart, in runs that are cut early", () => {
+  const sorter = new Sorter({ disk: new MemoryDisk(), memory: new Uint8Array(2 ** 26) }, { unique: true });
+  for (const end of [[2], [1, 1], [], [2], [1]]) {
+    sorter.add(Buffer.concat([Buffer.alloc(4.3e6), Buffer.from(end)]));
+    sorter.spillIfOver(1);
+  }
+  expect(Array.from(sorter.sorted(), (record) => hex(record.subarray(4.3e6)))).toEqual([
+    "",
+    "01",
+    "0101",
+    "02",
+  ]);
+});
+
 test("a record may be an eighth of the memory, and no more", () => {
   const records = Array.from({ length: 99 }, (_, n) => Array(128).fill(99 - n));
   const { sorter } = sorterOf(records, 1024);

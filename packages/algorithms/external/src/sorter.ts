@@ -10,6 +10,7 @@ import { bytesOf, compare, copy, viewOf, wordsOf } from "./spans.ts";
 const INDEX_BYTES = 16;
 const MIN_MEMORY_BYTES = 256;
 const AHEAD = 64;
+const SMALL_RUNS = 128;
 
 export class Sorter {
   /** An eighth of the memory. */
@@ -19,6 +20,7 @@ export class Sorter {
   readonly #output: Uint8Array;
   readonly #records: Uint8Array;
   readonly #view: DataView;
+
   #used = 0;
   #count = 0;
   #longest = 0;
@@ -51,14 +53,27 @@ export class Sorter {
    */
   *sorted(): Generator<Uint8Array, void> {
     const workspace = this.#workspace;
-    const remove = removeRuns.bind(null, workspace.disk);
-    const runs = this.#runs.length > 0 ? fewEnough(workspace, this.finish(), remove, this.#unique) : [];
+
+    const runs =
+      this.#runs.length > 0
+        ? fewEnough(workspace, this.finish(), { unique: this.#unique, consumes: true })
+        : [];
     try {
       const records = runs.length > 0 ? new Merge(workspace, runs, this.#unique) : this.#sortHeld();
       while (records.next()) yield bytesOf(records.view, records.start, records.end);
     } finally {
-      remove(runs);
+      removeRuns(workspace.disk, runs);
     }
+  }
+
+  /**
+   * Ends the run if it has reached about `runBytes`. A run that fits in the processor's cache is sorted much faster than
+   * one that fills the memory. Once there are many they are let grow, so that one merge can still read them all.
+   */
+  spillIfOver(runBytes: number): void {
+    const allowed = runBytes * 1.02 ** Math.max(0, this.#runs.length - SMALL_RUNS);
+    if (this.#used + INDEX_BYTES * this.#count > Math.min(allowed, 0.95 * this.#records.length))
+      this.#spill();
   }
 
   /** Puts everything on the disk, for a `Merge` with the runs of other sorters. The sorter is then empty. */

@@ -9,6 +9,9 @@ export const bytesOf = (view: DataView, start: number, end: number) =>
 export const wordsOf = (bytes: Uint8Array) =>
   new Int32Array(bytes.buffer, bytes.byteOffset, bytes.length >>> 2);
 
+// biome-ignore lint/complexity/useMathMinMax: in these loops V8 takes Math.min through floating point
+export const lesser = (a: number, b: number) => (a < b ? a : b);
+
 /** The two must not overlap. */
 export function copy(from: DataView, start: number, end: number, to: DataView, at: number): void {
   if (end - start < 4) {
@@ -41,7 +44,7 @@ export function compare(
   bStart: number,
   bEnd: number,
 ): number {
-  const length = Math.min(aEnd - aStart, bEnd - bStart);
+  const length = lesser(aEnd - aStart, bEnd - bStart);
   const same = matching(a, aStart, b, bStart, length);
   return same < length
     ? a.getUint8(aStart + same) - b.getUint8(bStart + same)

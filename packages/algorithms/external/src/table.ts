@@ -34,6 +34,10 @@ export class KeyTable implements Iterable<number> {
     if (!shape) this.clear();
   }
 
+  get size(): number {
+    return this.#size;
+  }
+
   get shape(): TableShape {
     return { size: this.#size, used: this.#used, slots: this.#slots };
   }

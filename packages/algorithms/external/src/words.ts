@@ -58,24 +58,32 @@ class WordTable {
   }
 
   addAll({ view, start, end }: RunReader, overflow: (word: number) => void): void {
-    const { words, counts, seed } = this;
+    const { words, counts } = this;
+    const seed = this.seed | 0;
     const slots = this.#slots;
     const mask = slots.length - 1;
+    let size = this.size;
     for (let at = start; at < end; at += 4) {
       const word = view.getInt32(at);
-      let slot = avalanche(word ^ seed) & mask;
-      let entry = (slots[slot] ?? 0) - 1;
-      while (entry >= 0 && words[entry] !== word) {
+      // Whether a word is new cannot be predicted, so it is written as if it were, and nothing branches on that.
+      words[size] = word;
+      counts[size] = 0;
+      let slot = avalanche(word ^ seed);
+      let entry = 0;
+      let isNew = 0;
+      do {
         slot = (slot + 1) & mask;
-        entry = (slots[slot] ?? 0) - 1;
-      }
-      if (entry >= 0) counts[entry] = (counts[entry] ?? 0) + 1;
-      else if (this.size === words.length) overflow(word);
+        const held = (slots[slot] ?? 0) - 1;
+        isNew = held >> 31;
+        entry = (held & ~isNew) | (size & isNew);
+      } while (words[entry] !== word);
+      if (size - isNew === words.length) overflow(word);
       else {
-        words[this.size] = word;
-        counts[this.size] = 1;
-        slots[slot] = ++this.size;
+        slots[slot] = entry + 1;
+        counts[entry] = (counts[entry] ?? 0) + 1;
+        size -= isNew;
       }
     }
+    this.size = size;
   }
 }

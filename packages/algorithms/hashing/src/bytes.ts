@@ -10,6 +10,8 @@ function absorb(hash: number, word: number, seed: number): number {
 
 /** A signed 32-bit hash, since V8 would box half of all unsigned ones. */
 export function hashBytes(view: DataView, start: number, end: number, seed: number): number {
+  // Unless V8 knows it for an integer, it adds in floating point, which makes this three times as slow.
+  seed |= 0;
   let hash = Math.imul(end - start, 0x9e3779b1);
   let last = 0;
   if (end - start >= 4) {

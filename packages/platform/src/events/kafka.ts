@@ -184,6 +184,14 @@ export class KafkaLog implements EventLog {
     return reportTopics(this.#admin, `${this.#namespace}.`);
   }
 
+  async drop(topics: string[]): Promise<void> {
+    await this.#admin.connect();
+    const names = topics.map((topic) => `${this.#namespace}.${topic}`);
+    const existing = (await this.#admin.listTopics()).filter((name) => names.includes(name));
+    if (existing.length > 0) await this.#admin.deleteTopics({ topics: existing, timeout: 4000 });
+    this.#topics.clear();
+  }
+
   async ping(): Promise<void> {
     await this.#admin.connect();
     await this.#admin.describeCluster();

@@ -42,6 +42,13 @@ describe.each([
     for (const { seen } of groups) expect(byKey(seen)).toEqual(byKey(values));
   });
 
+  test("a dropped topic is gone, and the others stay", async () => {
+    const { events, namespace, publish } = await open();
+    await Promise.all([publish("kept"), events.publish("other", { key: "key", value: "dropped" })]);
+    await events.drop(["other", "never-made"]);
+    expect((await (await open(namespace)).events.topics()).map(({ name }) => name)).toEqual(["topic"]);
+  });
+
   test("a group resumes where it stopped", async () => {
     const { publish, subscribe, catchUp } = await open();
     const first = subscribe();

@@ -47,6 +47,11 @@ export interface EventLog {
   backlog(topic: string, group: string, handle: Handler): Promise<() => Promise<void>>;
   /** Every topic of this namespace, in no order. */
   topics(): Promise<TopicReport[]>;
+  /**
+   * Deletes those of these topics that exist. A Kafka client that has used or listed one fails from then on, so give
+   * such topics a namespace of their own.
+   */
+  drop(topics: string[]): Promise<void>;
   /** Rejects if the log cannot be reached. */
   ping(): Promise<void>;
   close(): Promise<void>;

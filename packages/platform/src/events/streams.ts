@@ -184,6 +184,11 @@ export class StreamsLog implements EventLog {
     );
   }
 
+  async drop(topics: string[]): Promise<void> {
+    for (const topic of topics)
+      await this.#redis.del(`{${topic}}`, `{${topic}}:offsets`, `{${topic}}:passed`);
+  }
+
   async ping(): Promise<void> {
     await this.#redis.ping();
   }

@@ -8,17 +8,22 @@ const COLLECT_BYTES = 2 ** 22;
 /** Smaller ones come with enough other garbage. */
 const LARGE_BYTES = 2 ** 14;
 
-let collect: ((options: { type: "minor" }) => void) | undefined;
+let gc: ((options?: { type: "minor" }) => void) | undefined;
 let churned = 0;
+
+export function collect(what: "young" | "all"): void {
+  if (!gc) {
+    setFlagsFromString("--expose-gc");
+    gc = runInNewContext("gc");
+  }
+  if (what === "young") gc?.({ type: "minor" });
+  else gc?.();
+}
 
 /** Call it for each buffer that passes through a stream and is then dropped. */
 export function churn({ length }: Uint8Array): void {
   if (length >= LARGE_BYTES) churned += length;
   if (churned < COLLECT_BYTES) return;
   churned = 0;
-  if (!collect) {
-    setFlagsFromString("--expose-gc");
-    collect = runInNewContext("gc");
-  }
-  collect?.({ type: "minor" });
+  collect("young");
 }

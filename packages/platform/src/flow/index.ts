@@ -1,5 +1,5 @@
 export { batched } from "./batch.ts";
-export { churn } from "./churn.ts";
+export { churn, collect } from "./churn.ts";
 export { every, type Poller, type Worker, whileWanted } from "./every.ts";
 export { Fixable } from "./fixable.ts";
 export { createLog, type Log, logOutages } from "./log.ts";

@@ -3,6 +3,7 @@ import type { Model } from "@casebook/estimate";
 import type { Command } from "commander";
 import type { Client } from "../api/index.ts";
 import type { Queries } from "../db/index.ts";
+import type { EventLog } from "../events/index.ts";
 import type { User } from "../identity/index.ts";
 import type { Claim, Experiment } from "./experiment.ts";
 
@@ -27,7 +28,12 @@ export interface Access {
 /** Adds subcommands to `casebook STUDY`. A mistake is thrown as a Fixable. */
 export type Commands = (
   command: Command,
-  terminal: { stack(): Promise<Access>; progress(message: string): void },
+  terminal: {
+    stack(): Promise<Access>;
+    /** That of `KAFKA_BROKERS`, or else the running stack's, in a namespace beside the services' own. */
+    eventLog(namespace: string): Promise<EventLog>;
+    progress(message: string): void;
+  },
 ) => void;
 
 /** Lists by name, which a script reads with `prepared(name)`. */

@@ -5,20 +5,25 @@ import { fork } from "node:child_process";
 import { once } from "node:events";
 import { constants, getPriority, setPriority } from "node:os";
 import { text } from "node:stream/consumers";
+import { Worker, type WorkerOptions } from "node:worker_threads";
 import { z } from "zod";
 import { rootCause } from "../flow/log.ts";
 
 const outcome = z.object({ result: z.unknown().optional(), failure: z.string().optional() });
+
+const loaderFor = (script: URL) =>
+  script.pathname.endsWith(".ts") ? ["--import", new URL("loader.mjs", import.meta.url).href] : [];
 
 /**
  * Write `script` as `new URL("NAME.task.ts", import.meta.url)`, which is what the bundler looks for. The input and the
  * result travel as JSON, and never through the command line. `signal` kills the task.
  */
 export async function runTask(script: URL, input: object, signal?: AbortSignal): Promise<unknown> {
-  const loader = script.pathname.endsWith(".ts")
-    ? ["--import", new URL("loader.mjs", import.meta.url).href]
-    : [];
-  const child = fork(script, { execArgv: loader, stdio: ["ignore", "ignore", "pipe", "ipc"], signal });
+  const child = fork(script, {
+    execArgv: loaderFor(script),
+    stdio: ["ignore", "ignore", "pipe", "ipc"],
+    signal,
+  });
   let answer: unknown;
   child.on("message", (message) => (answer = message)).send(input, () => {});
   const [[code, killedBy], stderr] = await Promise.all([
@@ -30,6 +35,10 @@ export async function runTask(script: URL, input: object, signal?: AbortSignal):
   if (failure) throw new Error(`The task failed: ${failure}`);
   return result;
 }
+
+/** For work that must share memory. `script` is named and written as for `runTask`, and speaks to its parent itself. */
+export const startThread = (script: URL, options: WorkerOptions) =>
+  new Worker(script, { ...options, execArgv: loaderFor(script) });
 
 /** All that a task's file does. The task ends when its parent does. */
 export async function serveTask<Input>(schema: z.ZodType<Input>, work: (input: Input) => Promise<unknown>) {

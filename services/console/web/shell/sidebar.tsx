@@ -73,7 +73,7 @@ export function Sidebar() {
         {item("/", <Activity />, signedIn?.operator ? "Map" : "Home")}
         <p>Case studies</p>
         {studies?.map(({ name, title, service }) => {
-          const isDown = running && !running.includes(service);
+          const isDown = running && service && !running.includes(service);
           const dot = isDown ? (
             <i className="dot off" role="img" aria-label="Not running:" />
           ) : (

@@ -32,7 +32,7 @@ export default function Try({ study }: { study: Study }) {
   if (!App) throw new Error(`There is no web/try/${study.name}.tsx.`);
   if (!signedIn || !actor) return <SignInFirst />;
   if (!running) return <Loading />;
-  if (!running.includes(study.service)) return <NotRunning service={study.service} />;
+  if (study.service && !running.includes(study.service)) return <NotRunning service={study.service} />;
   return (
     <div className="try">
       {signedIn.operator && (
