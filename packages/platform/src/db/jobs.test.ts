@@ -93,6 +93,16 @@ test("a job that is put off, or that fails, waits for its time", async () => {
   expect(runs).toBe(4);
 });
 
+test("a job that falls due behind the last claim is found at the next wake", async () => {
+  const queue = await queueOf(1);
+  const jobs = queue.workers((job, finish) => finish({ result: `run ${job.fence}` }));
+  await jobs.catchUp();
+  await queue.set(sql`due_at = now() - interval '1 hour'`);
+  jobs.wake();
+  await until("the second run", async () => (await queue.rows())[0].result === "run 2");
+  expect(await queue.rows()).toMatchObject([{ due_at: null }]);
+});
+
 test("a worker that has lost its lease cannot write over its successor", async () => {
   const queue = await queueOf(1);
   const slow = await holding(queue, { leaseMs: 600_000 });

@@ -64,7 +64,12 @@ export class Jobs<Row> implements Worker {
   readonly #watched: ReturnType<typeof logOutages>;
   readonly #renewals: Worker;
   readonly #statements = new WeakMap<SQL, ReturnType<typeof prepared<{ place: number }>>>();
-  readonly #claimSome: ReturnType<typeof prepared<Claim & { job: Row }>>;
+  readonly #claimSome: ReturnType<typeof prepared<Claim & { job: Row; from: string }>>;
+  /**
+   * Until a vacuum, the index starts with an entry for every job that has been done, and a busy queue would spend most
+   * of its time stepping over them. So a worker that comes free looks only from about where the last claim began.
+   */
+  #from = THE_START;
   #stopping = false;
 
   constructor(db: Db, log: Log, options: Options<Row>) {
@@ -77,7 +82,7 @@ export class Jobs<Row> implements Worker {
     this.#renewals = every(this.#leaseMs / 3, `Renewing ${options.name}`, log, () => this.#renew());
   }
 
-  readonly wake = (): void => void this.#fill().catch(() => {});
+  readonly wake = (): void => void this.#fill(true).catch(() => {});
 
   /**
    * Gives jobs up, each to be due again in `dueInMs`, or never if that is null. Returns those that were still
@@ -96,22 +101,23 @@ export class Jobs<Row> implements Worker {
   async catchUp(): Promise<void> {
     for (let busy = true; busy; ) {
       await Promise.all([...this.#running.values()].map(({ ended }) => ended));
-      await this.#fill();
+      await this.#fill(true);
       busy = this.#running.size > 0;
     }
   }
 
   async stop(): Promise<void> {
     this.#stopping = true;
-    await this.#fill().catch(() => {});
+    await this.#fill(true).catch(() => {});
     for (const { abort } of this.#running.values()) abort.abort(new Error("The instance is stopping"));
     await this.catchUp();
     await this.#renewals.stop();
   }
 
-  /** Claims a job for each free worker, in one statement. */
-  readonly #fill = batched<void, void>(
+  /** Claims a job for each free worker, in one statement. A caller says whether to look from the start. */
+  readonly #fill = batched<boolean, unknown>(
     async (callers) => {
+      if (callers.includes(true) || this.#options.orderBy) this.#from = THE_START;
       const free = this.#options.concurrency - this.#running.size;
       if (free > 0 && !this.#stopping) await this.#watched(() => this.#claim(free));
       return callers;
@@ -121,12 +127,13 @@ export class Jobs<Row> implements Worker {
 
   async #claim(limit: number): Promise<void> {
     const heldUntilMs = performance.now() + this.#leaseMs;
-    const rows = await this.#claimSome(this.#db, { limit, leaseMs: this.#leaseMs });
-    for (const { job, ...claim } of rows) {
+    const rows = await this.#claimSome(this.#db, { limit, leaseMs: this.#leaseMs, from: this.#from });
+    for (const { job, from, ...claim } of rows) {
+      this.#from = from;
       const abort = new AbortController();
       const ended = this.#run({ ...job, ...claim }, abort.signal).then(() => {
         this.#running.delete(claim);
-        this.wake();
+        this.#fill(false).catch(() => {});
       });
       this.#running.set(claim, { abort, heldUntilMs, ended });
     }
@@ -180,17 +187,21 @@ export class Jobs<Row> implements Worker {
   }
 }
 
+const THE_START = "-infinity";
 const AS_IT_IS = sql`fence = fence`;
 
 /** By Postgres's clock, which is the only one that all instances share. */
 const after = (ms: SQLWrapper) => sql`clock_timestamp() + ${ms} * interval '1 millisecond'`;
 
 const claiming = <Row>({ key, where = sql`true`, orderBy = sql`due_at`, columns }: Options<Row>) => sql`
+  with chosen as (
+    select ${key} as chosen_key, due_at as was_due_at from ${key.table}
+    where due_at between ${sql.placeholder("from")} and now() and (${where})
+    order by ${orderBy} limit ${sql.placeholder("limit")} for no key update skip locked)
   update ${key.table} set leased = true, fence = fence + 1, due_at = ${after(sql.placeholder("leaseMs"))}
-  where ${key} = any(array(
-    select ${key} from ${key.table} where due_at <= now() and (${where})
-    order by ${orderBy} limit ${sql.placeholder("limit")} for no key update skip locked))
-  returning ${key}::text as id, fence, (select to_json(job) from (select ${columns}) as job) as job`;
+  where ${key} = any(array(select chosen_key from chosen))
+  returning ${key}::text as id, fence, (select to_json(job) from (select ${columns}) as job) as job,
+    (select (min(was_due_at) - interval '1 second')::text from chosen) as "from"`;
 
 /** Rows are locked in the order of their keys, so that a renewal and a release cannot deadlock. */
 function updating(key: PgColumn, set: SQL): SQL {
