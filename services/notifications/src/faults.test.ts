@@ -4,6 +4,7 @@ import { afterTest, faultyLink } from "@casebook/platform/testing";
 import { sql } from "drizzle-orm";
 import { expect, test } from "vitest";
 import { api } from "./api.ts";
+import { smtpSandbox } from "./sandbox/smtp.ts";
 import { twilioSandbox } from "./sandbox/twilio.ts";
 import { notifiers } from "./testing.ts";
 
@@ -71,6 +72,31 @@ test("after a restart, overdue schedules are sent, and no proof to a sandbox cou
   const next = await after.operator(api.send, { body: { userId: alice.id, subject: "Meanwhile", body: "" } });
   expect((await after.settled(next.id)).email[1]).toMatch(/^accepted/);
   answer();
+});
+
+test("a named mail server is tried until it is back, and a push endpoint on this machine is never called", async () => {
+  const box = await notifiers(afterTest);
+  const mails = [];
+  const { url, from } = await smtpSandbox({ receive: async (mail) => void mails.push(mail) }, afterTest);
+  const [smtp, bystander] = [await faultyLink(url, afterTest), await faultyLink(url, afterTest)];
+  for (const link of [smtp, bystander]) link.become("cut");
+  const { person, settled } = await box.instance({
+    NOTIFICATIONS_SMTP_URL: smtp.url,
+    NOTIFICATIONS_EMAIL_FROM: from,
+    NOTIFICATIONS_PUSH_CONTACT: "mailto:operator@example.com",
+  });
+
+  const alice = await person();
+  await alice.call(api.addContact, { body: { channel: "email", address: "alice@example.com" } });
+  await until("a try", smtp.refused);
+  smtp.become("healthy");
+  expect(await until("the mail", () => mails[0])).toMatchObject({ address: "alice@example.com" });
+
+  const { keys } = await alice.call(api.newDevice);
+  const endpoint = `https://localhost:${new URL(bystander.url).port}/push`;
+  await alice.call(api.addContact, { body: { channel: "push", subscription: { endpoint, keys } } });
+  expect((await settled(await alice.send())).push).toEqual(["queued", "failed: not a public address"]);
+  expect(bystander.refused()).toBe(0);
 });
 
 test("half a provider stops the start", async () => {

@@ -14,7 +14,7 @@ export const config = z
     NOTIFICATIONS_PER_HOUR: count.default(60),
     NOTIFICATIONS_TRIES: count.default(18),
     /** For each channel, on each instance. */
-    NOTIFICATIONS_WORKERS: count.default(64),
+    NOTIFICATIONS_WORKERS: count.default(100),
 
     NOTIFICATIONS_SMTP_URL: z
       .url({ protocol: /^smtps?$/, hostname: /./, error: "must be a URL such as smtps://user:password@host" })

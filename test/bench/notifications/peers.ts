@@ -14,9 +14,9 @@ type Message = { userId: string; subject: string; body: string };
 
 const connection = () => new Redis(REDIS_URL, { maxRetriesPerRequest: null });
 
-function work() {
+function sender() {
   const pool = new Pool(PROVIDER);
-  const send = async ({ id, data }: { id?: string; data: Message }) => {
+  return async ({ id, data }: { id?: string; data: Message }) => {
     const { statusCode, body } = await pool.request({
       method: "POST",
       path: "/2010-04-01/Accounts/AC/Messages.json",
@@ -32,7 +32,22 @@ function work() {
     await body.json();
     if (statusCode !== 201) throw new Error(`The provider answered ${statusCode}`);
   };
-  return new Worker<Message>(QUEUE, send, { connection: connection(), concurrency: Number(WORKERS) });
+}
+
+const work = () =>
+  new Worker<Message>(QUEUE, sender(), { connection: connection(), concurrency: Number(WORKERS) });
+
+/** The limit of the two HTTP calls: nothing is stored, checked or retried. */
+function relay() {
+  const send = sender();
+  let sent = 0;
+  return fastify()
+    .post<{ Body: Message }>("/api/notifications/messages", async (request, reply) => {
+      const id = String(++sent);
+      await send({ id, data: request.body });
+      return reply.code(201).send({ id });
+    })
+    .listen({ port, host });
 }
 
 function accept() {
@@ -72,6 +87,7 @@ function provider() {
 
 const peers: Record<string, () => unknown> = {
   provider,
+  relay,
   both: () => [work(), accept()],
   producer: accept,
   worker: () => [work(), createServer((_req, res) => res.end()).listen(port, host)],

@@ -7,10 +7,11 @@ import { assertAllServed, CONNECTIONS, findWrk, settled } from "../wrk.ts";
 import { ID_PREFIX, PEERS, startNotifications } from "./casebook.ts";
 
 const SCRIPT = new URL("messages.lua", import.meta.url);
-const WORKERS = 64;
+/** As many as Casebook has by default. */
+const WORKERS = 100;
 
 export const throughput: Experiment = async (setup) => {
-  const [users, seconds] = setup.quick ? [5000, 1] : [50_000, 8];
+  const [users, seconds] = setup.quick ? [5000, 1] : [50_000, 6];
   const wrk = await findWrk(setup);
   const casebook = await startNotifications(setup, users);
   const { provider } = casebook;
@@ -54,8 +55,12 @@ export const throughput: Experiment = async (setup) => {
   };
 
   return {
-    method: `One SMS for each request, to one of ${users.toLocaleString("en-US")} users, through an HTTP provider that answers at once. wrk with ${CONNECTIONS} connections for ${seconds} s a round, after one round to warm up; the clock stops at the provider's last call, and its calls are checked against requests. ${WORKERS} workers in each arm. BullMQ is behind Fastify, on a Redis with appendfsync always, and deletes each job when it is done. Casebook also checks a token, the user's addresses, preferences and rate limit, and keeps an inbox and a history.`,
-    arms: { Casebook: await contestant(casebook.url), ...peers },
+    method: `One SMS for each request, to one of ${users.toLocaleString("en-US")} users, through an HTTP provider that answers at once. wrk with ${CONNECTIONS} connections for ${seconds} s a round${setup.quick ? "" : ", after one round to warm up"}; the clock stops at the provider's last call, and its calls are checked against requests. ${WORKERS} workers in each arm. BullMQ is behind Fastify, on a Redis with appendfsync always, and deletes each job when it is done. Casebook also checks a token, the user's addresses, preferences and rate limit, and keeps an inbox and a history.`,
+    arms: {
+      Casebook: await contestant(casebook.url),
+      ...peers,
+      "a relay that stores nothing": await contestant(await start("relay", "relay")),
+    },
     claims(median) {
       const best = Math.max(...Object.keys(peers).map((arm) => median(arm, "delivered/s")));
       return [
