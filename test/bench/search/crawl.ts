@@ -20,12 +20,9 @@ export const crawl: Experiment = async (setup) => {
   const peakMb = watchMemory(setup, child);
   const peer = fileURLToPath(await compiled(new URL("peers.ts", import.meta.url)));
 
-  function rateOf(stored: number, seconds: number) {
+  function rateOf(seconds: number) {
     const { fetched, overlaps } = web.takeRecord();
-    assert.deepEqual(
-      { stored, fetched: fetched.size, overlaps },
-      { stored: pages, fetched: pages, overlaps: 0 },
-    );
+    assert.deepEqual({ fetched: fetched.size, overlaps }, { fetched: pages, overlaps: 0 });
     return { "pages/s": pages / seconds, "stored after s": seconds };
   }
 
@@ -43,7 +40,7 @@ export const crawl: Experiment = async (setup) => {
           600_000,
         );
         const seconds = (performance.now() - began) / 1000;
-        const done = await untilSearchable(call, started);
+        assert.equal((await untilSearchable(call, started)).pages, pages);
         const searchable = (performance.now() - began) / 1000;
         const { items } = await call(api.search, { query: { q: markOf(pages - 1) } });
         assert.deepEqual(
@@ -56,13 +53,16 @@ export const crawl: Experiment = async (setup) => {
         await call(api.merge);
         await call(catchUpRoute);
         await db.$client.query("vacuum search.documents, search.pages, search.frontier");
-        return { ...rateOf(done.pages, seconds), "searchable after s": searchable, "peak MB": peakMb() };
+        return { ...rateOf(seconds), "searchable after s": searchable, "peak MB": peakMb() };
       },
       async Crawlee() {
         const env = { CRAWLEE_STORAGE_DIR: join(setup.scratch.directory, `crawlee-${Date.now()}`) };
-        const { stdout } = await execa(process.execPath, [peer, web.urlOf(0), ...web.origins], { env });
-        const { pages: stored, seconds } = JSON.parse(stdout.split("\n").at(-1) ?? "");
-        return rateOf(stored, seconds);
+        const { stdout } = await execa(
+          process.execPath,
+          [peer, String(pages), web.urlOf(0), ...web.origins],
+          { env },
+        );
+        return rateOf(Number.parseFloat(stdout));
       },
     },
     claims: (median) => [

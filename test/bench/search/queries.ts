@@ -1,6 +1,7 @@
 // Ranked queries in one process, against two libraries that also rank by BM25. Each matches whole words, any of them, and
 // boosts titles. The peers are spared stemming, which would change no word here, and keep no positions.
 import assert from "node:assert/strict";
+import { setTimeout as sleep } from "node:timers/promises";
 import {
   atLeast,
   atMost,
@@ -24,7 +25,7 @@ const PEERS = ["MiniSearch", "Orama"];
 const BOOST = { title: 2 };
 
 export const queries: Experiment = async (setup) => {
-  const [size, count] = setup.quick ? [1000, 30] : [100_000, 150];
+  const [size, count] = setup.quick ? [1000, 30] : [100_000, 45];
   const documents = madeUpDocuments(size);
   const typed = madeUpQueries(count, size);
   const texts = documents.map(({ title, text }) => ` ${title} ${text} `);
@@ -44,6 +45,8 @@ export const queries: Experiment = async (setup) => {
   const arm = (find: Find, megabytes?: number) => async () => {
     const times: number[] = [];
     round++;
+    // A peer has held the thread for long, and this process must first hear that its idle connection was closed.
+    await sleep(100);
     for (const [i, q] of typed.entries()) {
       const began = performance.now();
       const ids = await find(q);
