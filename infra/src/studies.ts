@@ -120,6 +120,14 @@ export const STUDIES: Record<string, Listing> = {
     parts: async () => (await import("@casebook/platform/events/study")).study,
     load: async () => (await import("@casebook/feed/load")).eventsLoad,
   },
+  batch: {
+    readme: new URL("services/batch/README.md", ROOT),
+    parts: async () => (await import("@casebook/batch/study")).study,
+    commands: {
+      description: "count, sort and compare files far larger than memory",
+      add: async () => (await import("@casebook/batch/commands")).commands,
+    },
+  },
 };
 
 /** The studies that can be sent traffic. */

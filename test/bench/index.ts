@@ -3,6 +3,8 @@ import type { Experiment } from "@casebook/platform/lab";
 import { keystrokes } from "./autocomplete/keystrokes.ts";
 import { lookups } from "./autocomplete/lookups.ts";
 import { snapshot } from "./autocomplete/snapshot.ts";
+import { sortUrls, topAddresses, topUrls } from "./batch/contests.ts";
+import { small, tenfold } from "./batch/sizes.ts";
 import { idle } from "./chat/idle.ts";
 import { direct, rooms } from "./chat/messages.ts";
 import { firstSync } from "./drive/first-sync.ts";
@@ -27,6 +29,15 @@ import { footprint } from "./stack/footprint.ts";
 
 export const benchmarks: Record<string, Record<string, Experiment>> = {
   autocomplete: { lookups, keystrokes, snapshot },
+  batch: {
+    "top-ipv4": topAddresses,
+    "top-urls": topUrls,
+    sort: sortUrls,
+    small,
+    "top-ipv4-tenfold": tenfold("top", "ipv4", 20e6),
+    "top-urls-tenfold": tenfold("top", "urls", 20e6),
+    "sort-tenfold": tenfold("sort", "urls", 10e6),
+  },
   shortener: { redirects, creates, bloom },
   gateway: { decisions, proxy, ring, clients },
   chat: { direct, rooms, idle },

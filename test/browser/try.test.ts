@@ -216,3 +216,15 @@ test("notifications: an address is proved, and a message reaches it once its pro
   await sees("accepted → opened", deliveries);
   await audit();
 });
+
+test("batch: less memory takes more passes, and gives the same answer", async () => {
+  const { page, press, audit } = await visitAsOperator("/studies/batch");
+  const passes = async () => Number(await page.locator("dt:text-is('Passes') + dd").innerText());
+  const winners = () => page.getByRole("img", { name: "The most frequent" }).getAttribute("aria-label");
+  const before = await winners();
+  expect([before, await passes()]).toEqual([expect.stringContaining(": /page/0 3,"), 2]);
+  await press("4 kB");
+  await expect.poll(passes).toBeGreaterThan(2);
+  expect(await winners()).toBe(before);
+  await audit();
+});

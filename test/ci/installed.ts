@@ -58,13 +58,16 @@ export async function readManual(get: (path: string) => Promise<string>): Promis
     assert.ok([...paths].some((path) => path.includes("/") && readme.pathname.endsWith(path)));
 }
 
-/** A task, a study's own client and a lab each load files that the others do not. */
+/** A task, a thread, a study's own client and a lab each load files that the others do not. */
 export async function useTheRest({ run, home }: Owner): Promise<void> {
   await run("casebook", "autocomplete", "rebuild");
   await run("mkdir", "folder", "copy");
   await run("touch", "folder/note");
   for (const folder of ["folder", "copy"]) await run("casebook", "drive", "sync", folder);
   assert.ok(readdirSync(join(home, "copy")).includes("note"));
+  // Large enough for worker threads.
+  await run("casebook", "batch", "generate", "-o", "addresses");
+  await run("casebook", "batch", "top", "addresses");
   await run("casebook", "lab", "cache/stampede", "--quick");
   for (const args of [["bench"], ["up", "--watch"], ["lab", "--record"]])
     await assert.rejects(run("casebook", ...args), /needs a checkout/);
