@@ -4,7 +4,7 @@ import { viewOf, wordsOf } from "@casebook/external";
 import type { Read } from "./input.ts";
 import { eachKey, type Format, type Tally, type Visit } from "./lines.ts";
 
-const [START, END, LINES, KEYED, SHORT, WIDE, PROBLEM_BYTES] = [0, 1, 2, 3, 4, 5, 6];
+const [START, END, LINES, KEYED, SHORT, WIDE, PADDED, PROBLEM_BYTES] = [0, 1, 2, 3, 4, 5, 6, 7];
 const PROBLEM = 32;
 const HEADER_BYTES = 512;
 /** For a line's ending, and for the loops that read a word past it. */
@@ -64,9 +64,16 @@ export function workOn(slot: Uint8Array, format: Format, visit: Visit): boolean 
   const header = wordsOf(slot);
   const [start = 0, end = 0, skipped = 0] = [header[START], header[END], header[LINES]];
   if (end === 0) return false;
-  const { lines, keyed, short, wide, problem = "" } = eachKey(viewOf(slot), start, end, format, visit);
+  const {
+    lines,
+    keyed,
+    short,
+    wide,
+    padded,
+    problem = "",
+  } = eachKey(viewOf(slot), start, end, format, visit);
   const problemBytes = problem ? bufferOf(slot).write(problem, PROBLEM, HEADER_BYTES - PROBLEM) : 0;
-  header.set([skipped + lines, keyed, short, wide, problemBytes], LINES);
+  header.set([skipped + lines, keyed, short, wide, padded, problemBytes], LINES);
   return true;
 }
 
@@ -76,5 +83,6 @@ export function addTally(total: Tally, slot: Uint8Array): void {
   total.keyed += header[KEYED] ?? 0;
   total.short += header[SHORT] ?? 0;
   total.wide += header[WIDE] ?? 0;
+  total.padded += header[PADDED] ?? 0;
   total.problem = bufferOf(slot).toString("utf8", PROBLEM, PROBLEM + (header[PROBLEM_BYTES] ?? 0));
 }

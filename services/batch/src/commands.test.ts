@@ -12,7 +12,7 @@ test.each([
   ["CRLF", "b\r\na\r\nb\r\n"],
   ["a byte-order mark", "\xef\xbb\xbfb\na\nb\n"],
   ["no last newline", "b\na\nb"],
-  ["empty lines", "\nb\n\r\na\nb\n\n"],
+  ["empty lines", "\nb\n\r\na\n \t\r\nb\n\n"],
   ["gzip", gzip("\xef\xbb\xbfb\r\na\r\nb")],
   ["two gzip members", Buffer.concat([gzip("b\na"), gzip("\nb\n")])],
 ])("a file with %s gives the same answer", async (_, content) => {
@@ -81,10 +81,20 @@ test("a cell may be quoted, unless tabs part the cells", async () => {
   );
 });
 
+test("blanks at the end of a line are part of its key, with a warning", async () => {
+  const [clean, padded] = [file("a\nb\n"), file("a \r\nb\n")];
+  expect(await batch("intersect", clean, padded)).toBe("b\n");
+  expect(said).toEqual([expect.stringContaining("1 of the lines end in blanks")]);
+  expect(await batch("intersect", clean, padded, "--field", "1")).toBe("a\nb\n");
+});
+
 test("the wrong separator does not pass in silence", async () => {
   const table = file("a;1\nb;2\n");
   await expect(batch("top", table, "--field", "2")).rejects.toThrow(
     "has a field 2: name what parts its fields",
+  );
+  await expect(batch("top", file("a;1\nb;2\nc;3,5\n", "prices.csv"), "-f", "2")).rejects.toThrow(
+    "Most lines",
   );
   await batch("top", table, "--field", "1");
   expect(said.join()).toContain("is one field");

@@ -20,6 +20,9 @@ import { top } from "./tools/top.ts";
 
 const SEPARATORS = { csv: ",", tsv: "\t" };
 
+/** Those whose answer a blank at the end of a line would change unseen. */
+const EXACT_TOOLS: unknown[] = ["top", "distinct", "intersect", "member"];
+
 interface Options {
   memory: number;
   threads?: number;
@@ -91,6 +94,7 @@ export const commands: Commands = (command, { eventLog, progress }) => {
           separator,
           skip,
           keepsEmpty: what[0] === "sort",
+          mindsBlanks: EXACT_TOOLS.includes(what[0]),
           maxLineBytes,
         },
       });

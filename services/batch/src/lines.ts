@@ -9,7 +9,10 @@ export interface Format {
   separator?: number;
   /** How many lines to pass over at the start of each file. */
   skip: number;
+  /** Whether a line that is empty, or all blanks, is a key. */
   keepsEmpty: boolean;
+  /** Whether to warn of blanks at the ends of lines, which make keys differ where no one can see it. */
+  mindsBlanks?: boolean;
   maxLineBytes: number;
 }
 
@@ -25,9 +28,13 @@ export interface Tally {
   keyed: number;
   short: number;
   wide: number;
+  /** Whole lines that end in a blank. */
+  padded: number;
   /** What is wrong with the last of the lines. */
   problem?: string;
 }
+
+export const noTally = (): Tally => ({ lines: 0, keyed: 0, short: 0, wide: 0, padded: 0 });
 
 /** Looks at four bytes at once. The lowest bit that is set is the top bit of the first LF. */
 function lineFeedsIn(word: number): number {
@@ -48,17 +55,24 @@ function endOfLine(view: DataView, at: number): number {
 /** The block ends with LF. */
 export function eachKey(view: DataView, from: number, to: number, format: Format, visit: Visit): Tally {
   const { field, separator, keepsEmpty, maxLineBytes } = format;
-  const tally: Tally = { lines: 0, keyed: 0, short: 0, wide: 0 };
+  const tally = noTally();
   try {
     for (let start = from, next = from; start < to; start = next) {
       let end = endOfLine(view, start);
       next = end + 1;
       tally.lines++;
-      if (end > start && view.getUint8(end - 1) === CR) end--;
+      // Nearly every line ends in something that can be seen, and needs no second look.
+      const isPlain = end > start && view.getUint8(end - 1) > SPACE;
+      if (!isPlain && end > start && view.getUint8(end - 1) === CR) end--;
       if (end - start > maxLineBytes) throw tooLong(maxLineBytes);
-      if (field === undefined) {
-        if (end > start || keepsEmpty) visit(view, start, end);
-      } else if (separator === undefined) visitWord(view, start, end, field, tally, visit);
+      if (!isPlain) {
+        let last = end;
+        while (last > start && isBlank(view.getUint8(last - 1))) last--;
+        if (last === start && !keepsEmpty) continue;
+        if (last < end && field === undefined) tally.padded++;
+      }
+      if (field === undefined) visit(view, start, end);
+      else if (separator === undefined) visitWord(view, start, end, field, tally, visit);
       else if (end > start) visitCell(view, start, end, field, separator, tally, visit);
     }
   } catch (error) {

@@ -57,7 +57,7 @@ const many = (key) =>
     .tuple(fc.array(key, { maxLength: 1200, size: "max" }), fc.array(key, { minLength: 300, maxLength: 300 }))
     .map((lists) => lists.flat());
 const keys = many(fc.oneof(address, integer, nearInteger, bytes));
-const present = (all) => all.filter(Boolean);
+const present = (all) => all.filter((key) => /[^ \t]/.test(key));
 const distinct = (all) => [...new Set(all)];
 
 describe.each(PLANS)("%s", (_, plan, numRuns) => {

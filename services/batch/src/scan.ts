@@ -4,7 +4,7 @@ import { setImmediate } from "node:timers/promises";
 import type { SharedRing } from "@casebook/external";
 import { Fixable } from "@casebook/platform/flow";
 import { addTally, Blocks, markLast } from "./blocks.ts";
-import type { Format, Tally } from "./lines.ts";
+import { type Format, noTally, type Tally } from "./lines.ts";
 import type { Source } from "./source.ts";
 
 /** How long the main thread blocks before it looks for signals, and for threads that have failed. */
@@ -28,7 +28,7 @@ export async function feed({ inputs, format }: Source, belt: Belt, listener: Lis
   for (const input of inputs) {
     const stream = await input.open();
     const blocks = new Blocks(stream.read, format.skip);
-    const tally: Tally = { lines: 0, keyed: 0, short: 0, wide: 0 };
+    const tally = noTally();
     try {
       for (let more = true; more; listener.onRead(bytesBefore + blocks.bytesRead)) {
         more = await blocks.fill(await belt.claim());
@@ -36,7 +36,7 @@ export async function feed({ inputs, format }: Source, belt: Belt, listener: Lis
         belt.send((slot) => {
           addTally(tally, slot);
           if (tally.problem) throw new Fixable(`Line ${tally.lines} of ${input.name} ${tally.problem}.`);
-          if (isLast) checkFields(input.name, format, tally, listener);
+          if (isLast) checkShape(input.name, format, tally, listener);
         });
       }
     } finally {
@@ -47,9 +47,17 @@ export async function feed({ inputs, format }: Source, belt: Belt, listener: Lis
 }
 
 /** Real logs have the odd line of another shape, but a file with none of the right shape has been misread. */
-function checkFields(name: string, { field }: Format, { keyed, short, wide }: Tally, { warn }: Listener) {
+function checkShape(name: string, format: Format, tally: Tally, { warn }: Listener) {
+  const { field, separator, mindsBlanks } = format;
+  const { keyed, short, wide, padded } = tally;
+  if (mindsBlanks && padded > 0)
+    warn(
+      `In ${name}, ${padded} of the lines end in blanks, which are part of their keys: --field 1 drops them.`,
+    );
   const advice = "name what parts its fields with --separator";
   if (short > 0 && keyed === 0) throw new Fixable(`No line of ${name} has a field ${field}: ${advice}.`);
+  if (short > keyed && separator !== undefined)
+    throw new Fixable(`Most lines of ${name} have no field ${field}: ${advice}.`);
   if (short > 0) warn(`Left out ${short} of the lines of ${name}, which have no field ${field}.`);
   else if (keyed > 0 && wide === 0)
     warn(`Each line of ${name} is one field. If it should be more, ${advice}.`);

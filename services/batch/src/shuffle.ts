@@ -8,7 +8,7 @@ import type { Source } from "./source.ts";
 import type { Desk } from "./stage.ts";
 import { wordsTo } from "./words.ts";
 
-export const ADDRESS_PARTITIONS = 256;
+const ADDRESS_PARTITIONS = 256;
 const ADDRESS_BUFFERS_BYTES = ADDRESS_PARTITIONS * 32 * 1024;
 const TEXT_BUFFER_BYTES = 32 * 1024;
 /** A larger table would catch more repeats, but every look into it would wait for main memory. */

@@ -19,11 +19,7 @@ export const namespaceOf = (id: string) => `batch-${id}`;
 export const TASKS = "tasks";
 export const RESULTS = "results";
 export const shuffleTopic = (reducer: number) => `shuffle-${reducer}`;
-export const TOPICS = [
-  TASKS,
-  RESULTS,
-  ...Array.from({ length: REDUCERS }, (_, reducer) => shuffleTopic(reducer)),
-];
+const TOPICS = [TASKS, RESULTS, ...Array.from({ length: REDUCERS }, (_, reducer) => shuffleTopic(reducer))];
 
 const question = z.object({ of: z.enum(["keys", "words"]), k: z.int() });
 export type Question = z.infer<typeof question>;
