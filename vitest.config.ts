@@ -1,6 +1,9 @@
 import { defineConfig } from "vitest/config";
 
+const setupFiles = "packages/platform/src/testing/ports.ts";
+
 const withServers = {
+  setupFiles,
   globalSetup: "packages/platform/src/testing/servers.ts",
   testTimeout: 60_000,
   hookTimeout: 60_000,
@@ -24,7 +27,7 @@ export default defineConfig({
           ...withServers,
         },
       },
-      // These start whole stacks of their own, so they run last, and one at a time.
+      // These start whole stacks of their own, so they run last.
       {
         test: {
           name: "e2e",
@@ -32,7 +35,7 @@ export default defineConfig({
           testTimeout: 300_000,
           hookTimeout: 300_000,
           globalSetup: "test/e2e/programs.ts",
-          fileParallelism: false,
+          setupFiles,
           sequence: { groupOrder: 1 },
         },
       },

@@ -8,7 +8,7 @@ import { ROOT } from "../rules/repository.ts";
 
 const PREFIXES = [...Object.keys(SERVICES), "casebook", "kafka", "limits", "node", "otel", "s3"];
 const SETTINGS = new RegExp(`^(DATABASE_URL|REDIS_URL|LOG_LEVEL|(${PREFIXES.join("|").toUpperCase()})_)`);
-const KEPT = ["CASEBOOK_CACHE", "NODE_EXTRA_CA_CERTS"];
+const KEPT = ["CASEBOOK_CACHE", "CASEBOOK_PORT_RANGE", "NODE_EXTRA_CA_CERTS"];
 
 /** With this set, every stack is started as a cluster. What follows is all that a test may know of the difference. */
 const CLUSTER = Boolean(process.env.CASEBOOK_TEST_CLUSTER);

@@ -16,7 +16,7 @@ import { Home } from "../home.ts";
 import { askLauncher, type Stack } from "../launcher/control.ts";
 
 const OUTSIDE =
-  /^(DATABASE_URL|REDIS_URL|KAFKA_|S3_|OTEL_|GATEWAY_UPSTREAMS|SHORTENER_ORIGIN|NOTIFICATIONS_|CASEBOOK_(?!CACHE$))/;
+  /^(DATABASE_URL|REDIS_URL|KAFKA_|S3_|OTEL_|GATEWAY_UPSTREAMS|SHORTENER_ORIGIN|NOTIFICATIONS_|CASEBOOK_(?!CACHE$|PORT_RANGE$))/;
 
 export type ServerName = "postgres" | "redis" | "kafka";
 type Link = Awaited<ReturnType<typeof faultyLink>>;

@@ -3,6 +3,17 @@
 import { randomInt } from "node:crypto";
 import { once } from "node:events";
 import { connect, createServer } from "node:net";
+import { Fixable } from "../flow/index.ts";
+
+const RANGE = /^(\d{4,5})-(\d{4,5})$/;
+
+/** A port is free between being picked and being bound, so stacks that start side by side need ranges of their own. */
+function portRange(): [first: number, last: number] {
+  const [, first = 0, last = 0] =
+    RANGE.exec(process.env.CASEBOOK_PORT_RANGE || "20000-31999")?.map(Number) ?? [];
+  if (first < last && last < 2 ** 16) return [first, last];
+  throw new Fixable("CASEBOOK_PORT_RANGE must be a range such as 20000-31999.");
+}
 
 const handedOut = new Set<number>();
 
@@ -18,13 +29,14 @@ export async function isFree(port: number): Promise<boolean> {
 }
 
 export async function freePort(avoid: number[] = []): Promise<number> {
+  const [first, last] = portRange();
   for (let tries = 0; tries < 1000; tries++) {
-    const port = randomInt(20_000, 32_000);
+    const port = randomInt(first, last + 1);
     if (handedOut.has(port) || avoid.includes(port)) continue;
     handedOut.add(port);
     if (await isFree(port)) return port;
   }
-  throw new Error("No port between 20000 and 32000 is free.");
+  throw new Fixable(`No port from ${first} to ${last} is free: set CASEBOOK_PORT_RANGE to others.`);
 }
 
 export async function accepts(port: number): Promise<boolean> {
