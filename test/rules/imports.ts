@@ -5,7 +5,7 @@ import { parseSync, Visitor } from "oxc-parser";
 
 const LAYERS = ["packages/algorithms/", "packages/platform", "services/", "infra", "test"];
 /** All that an algorithm may import besides another algorithm: no I/O, no clock and no randomness. */
-const PURE = /^node:(assert|buffer|util)(\/|$)/;
+const PURE = /^node:(assert|buffer|util|zlib)(\/|$)/;
 const IN_BROWSERS = /^services\/[^/]+\/src\/(api|client|path-rules)\.ts$|^packages\/platform\/src\/api\//;
 const FOR_BROWSERS = /^(zod|@casebook\/\w+\/api)$/;
 

@@ -1,11 +1,5 @@
 // Made-up traffic that is the same on every run.
-import { hash32 } from "@casebook/hashing";
-
-/** Numbers in [0, 1): the hashes of a counter. */
-export function seededRandom(seed: number): () => number {
-  let counter = 0;
-  return () => hash32(String(counter++), seed) / 2 ** 32;
-}
+export { seededRandom } from "@casebook/hashing";
 
 /** Draws ranks from 0 to `size - 1`, rank r with a weight of 1 / (r + 1)^exponent, as popularity tends to go. */
 export function zipf(size: number, exponent: number, random: () => number): () => number {
