@@ -17,8 +17,10 @@ x-settings: &settings
   SHORTENER_ORIGIN: ${SHORTENER_ORIGIN:-http://127.0.0.1:${CASEBOOK_SHORT_PORT:-8081}}
   NOTIFICATIONS_ORIGIN: ${NOTIFICATIONS_ORIGIN:-http://127.0.0.1:${CASEBOOK_PORT:-8080}}
   GATEWAY_ACCESS_LOG: "-"
+  KV_DIRECTORY: /var/lib/casebook/kv
   # These come from the shell, if it has them.
   LOG_LEVEL:
+  KV_ENGINE:
   OTEL_EXPORTER_OTLP_ENDPOINT:
   OTEL_TRACES_SAMPLER:
   OTEL_TRACES_SAMPLER_ARG:
@@ -91,6 +93,9 @@ x-client: &client
     drive: { condition: service_healthy }
     feed: { condition: service_healthy }
     notifications: { condition: service_healthy }
+    kv: { condition: service_healthy }
+    kv-2: { condition: service_healthy }
+    kv-3: { condition: service_healthy }
     console: { condition: service_healthy }
 
 services:
@@ -197,6 +202,24 @@ services:
     <<: *service
     command: [serve, search]
 
+  # Each node has a name and a directory of its own, so add one by copying its entry, not with --scale.
+  kv:
+    <<: *service
+    command: [serve, kv]
+    environment: { <<: *settings, KV_NODE: kv }
+
+  kv-2:
+    <<: *service
+    command: [serve, kv]
+    environment: { <<: *settings, KV_NODE: kv-2 }
+    networks: { default: { aliases: [kv] } }
+
+  kv-3:
+    <<: *service
+    command: [serve, kv]
+    environment: { <<: *settings, KV_NODE: kv-3 }
+    networks: { default: { aliases: [kv] } }
+
   console:
     <<: *service
     command: [serve, console]
@@ -255,7 +278,7 @@ configs:
         - job_name: casebook
           # A service's name resolves to every one of its instances.
           dns_sd_configs:
-            - names: [accounts, autocomplete, chat, console, drive, feed, gateway, notifications, search, shortener]
+            - names: [accounts, autocomplete, chat, console, drive, feed, gateway, kv, notifications, search, shortener]
               type: A
               port: ${CASEBOOK_PORT:-8080}
               refresh_interval: 5s

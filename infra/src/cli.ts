@@ -172,6 +172,7 @@ program
     name,
   ])
   .option("--seed <N>", "picks the victims and the moments", wholeNumber, 1)
+  .option("--history <file>", "write the calls on strong buckets there, as JSON Lines")
   .option("--cluster", "lose a broker and a Redis primary of a cluster")
   .option("--quick", "one short fault; only claims that are counts decide the exit code")
   .option("--json", "as JSON")

@@ -25,6 +25,7 @@ const CONTENTS = [
   "kafka",
   "cluster",
   "blobs",
+  "kv",
   "bundle",
   "logs",
   "secrets",

@@ -16,6 +16,7 @@ export const SERVICES: Record<string, () => Promise<Service>> = {
   feed: async () => (await import("@casebook/feed")).feed,
   notifications: async () => (await import("@casebook/notifications")).notifications,
   search: async () => (await import("@casebook/search")).search,
+  kv: async () => (await import("@casebook/kv")).kv,
   console: async () =>
     (await import("@casebook/console")).consoleOf(Object.keys(SERVICES), { root: ROOT, studies: STUDIES }),
 };
@@ -23,10 +24,15 @@ export const SERVICES: Record<string, () => Promise<Service>> = {
 /** These run whichever others were asked for. */
 export const CORE_SERVICES = ["accounts", "gateway", "console"];
 
+/** A service that is a cluster by nature. */
+export const FEWEST_INSTANCES: Record<string, number> = { kv: 3 };
+
 interface Listing {
   readme: URL;
   /** The service that its load and its demo data go to. A study that is only commands has neither. */
   service?: string;
+  /** The study whose name its labs and benchmarks go by, if not its own. */
+  partOf?: string;
   parts(): Promise<Study>;
   load?(): Promise<Load>;
   /** What `casebook STUDY …` does, if anything. */
@@ -127,6 +133,27 @@ export const STUDIES: Record<string, Listing> = {
       description: "count, sort and compare files far larger than memory",
       add: async () => (await import("@casebook/batch/commands")).commands,
     },
+  },
+  kv: {
+    readme: new URL("services/kv/README.md", ROOT),
+    service: "kv",
+    parts: async () => (await import("@casebook/kv/study")).study,
+    load: async () => (await import("@casebook/kv/load")).kvLoad,
+    commands: {
+      description: "get and put, show and change the ring, cut nodes off, simulate, and run a DHT",
+      add: async () => (await import("@casebook/kv/commands")).commands,
+    },
+  },
+  raft: {
+    readme: new URL("packages/algorithms/raft/README.md", ROOT),
+    service: "kv",
+    partOf: "kv",
+    parts: async () => (await import("@casebook/kv/study")).raftStudy,
+  },
+  kademlia: {
+    readme: new URL("packages/algorithms/kademlia/README.md", ROOT),
+    partOf: "kv",
+    parts: async () => (await import("@casebook/kv/study")).kademliaStudy,
   },
 };
 

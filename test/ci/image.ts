@@ -3,7 +3,6 @@
 import assert from "node:assert/strict";
 import { cp } from "node:fs/promises";
 import { join } from "node:path";
-import { SERVICES } from "@casebook/infra/studies";
 import type { Defer } from "@casebook/platform/flow";
 import { Child, freePort, Scratch } from "@casebook/platform/servers";
 import { execa } from "execa";
@@ -80,7 +79,7 @@ export async function runContainers(app: string, PATH: string, defer: Defer): Pr
   }
 
   await runToEnd("secrets");
-  await Promise.all(Object.keys(SERVICES).map(serve));
+  await Promise.all([...waiting].filter((name) => containers[name]?.command?.[0] === "serve").map(serve));
   assert.match(await runToEnd("welcome"), /Sign in/);
   assert.match(await runToEnd("casebook"), /^Usage: casebook/);
   assert.deepEqual([...waiting], [], "Some of Casebook's containers were not run");

@@ -3,7 +3,7 @@ import { afterTest } from "@casebook/platform/testing";
 import { expect, test } from "vitest";
 import { privateStack } from "./stack.ts";
 
-test.each(Object.entries(STUDIES))(
+test.each(Object.entries(STUDIES).filter(([, study]) => !study.partOf))(
   "the labs of %s run on servers of their own, and their counts hold",
   async (name, study) => {
     const { casebook } = await privateStack(afterTest);

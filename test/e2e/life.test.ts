@@ -3,7 +3,7 @@ import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { api as accounts } from "@casebook/accounts/api";
-import { LOADED, SERVICES } from "@casebook/infra/studies";
+import { FEWEST_INSTANCES, LOADED, SERVICES } from "@casebook/infra/studies";
 import { connect } from "@casebook/platform/api";
 import { until } from "@casebook/platform/flow";
 import { afterSuite, statusOf } from "@casebook/platform/testing";
@@ -55,7 +55,9 @@ test("the first start runs on Kafka, with demo data, private secrets and a link 
   expect(now.services.map(({ name, ready }) => `${name} ${ready}`).sort()).toEqual(
     Object.keys(SERVICES)
       .flatMap((name) =>
-        Array(["accounts", "shortener"].includes(name) ? 2 : USUAL_INSTANCES).fill(`${name} true`),
+        Array(
+          ["accounts", "shortener"].includes(name) ? 2 : (FEWEST_INSTANCES[name] ?? USUAL_INSTANCES),
+        ).fill(`${name} true`),
       )
       .sort(),
   );

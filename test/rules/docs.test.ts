@@ -26,7 +26,8 @@ test.each(filesMatching(/\.md$/))("every relative link in %s leads somewhere", (
 test.each(Object.entries(STUDIES))(
   "the %s study has its sections in order, and figures for every lab",
   async (name, study) => {
-    const text = read(relative(ROOT, fileURLToPath(study.readme)));
+    const textOf = ({ readme }) => read(relative(ROOT, fileURLToPath(readme)));
+    const text = textOf(study);
     expect(headingsOf(text).flatMap(([, level, heading]) => (level === "##" ? heading : []))).toEqual([
       "The problem",
       "Try it",
@@ -39,7 +40,8 @@ test.each(Object.entries(STUDIES))(
       "Exercises",
       "Questions",
     ]);
+    const parts = Object.values(STUDIES).filter(({ partOf }) => partOf === name);
     for (const lab of Object.keys((await study.parts()).labs))
-      expect(text).toContain(`<!-- figures: ${name}/${lab} -->\n\n|`);
+      expect(text + parts.map(textOf).join()).toContain(`<!-- figures: ${name}/${lab} -->\n\n|`);
   },
 );

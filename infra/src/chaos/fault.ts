@@ -1,5 +1,5 @@
 // What a fault is, and what all of them use.
-import type { Harm } from "@casebook/platform/lab";
+import type { Harm, Load } from "@casebook/platform/lab";
 import type { Stack } from "../launcher/control.ts";
 import type { Rig } from "./rig.ts";
 
@@ -7,6 +7,7 @@ export interface Scene {
   rig: Rig;
   /** As it was just before. */
   stack: Stack;
+  loads: Load[];
   /** Chosen by the seed. */
   pick<Item>(items: Item[]): Item;
   /** Resolves when the fault has lasted as long as it should. */
@@ -30,6 +31,8 @@ export interface Fault {
   inflict(scene: Scene): Promise<boolean>;
   /** The proof, where it lies in how the load was answered. */
   shows?(calm: Pace, during: Pace): boolean;
+  /** Whether a study can have this fault, if not all can. */
+  suits?(load: Load): boolean;
   /** Whether no request at all may fail. */
   unnoticed?: boolean;
   /** Whether clients lose their connections, and so get no answer at all. */

@@ -1,7 +1,7 @@
 // Faults of the services' own processes. The launcher restarts one that ends, as it would on any day.
 
 import { setTimeout as sleep } from "node:timers/promises";
-import { answers, untilRouted } from "../client.ts";
+import { accessTo, answers, untilRouted } from "../client.ts";
 import { type Fault, type Scene, signal, whileFrozen } from "./fault.ts";
 import { untilWhole } from "./rig.ts";
 
@@ -71,6 +71,16 @@ export const INSTANCE_FAULTS: Record<string, Fault> = {
           return !answered.includes(true);
         },
       );
+    },
+  },
+  partition: {
+    does: "the instance that leads is cut off from the others",
+    seconds: 10,
+    proof: "another took over",
+    suits: (load) => Boolean(load.partition),
+    async inflict({ loads, stack, endure }) {
+      const access = await accessTo(stack);
+      return (await Promise.all(loads.map((load) => load.partition?.(access, endure)))).every(Boolean);
     },
   },
   "rolling-restart": {

@@ -14,6 +14,7 @@ import {
 import { findStack } from "../client.ts";
 import { Home } from "../home.ts";
 import { askLauncher, type Stack } from "../launcher/control.ts";
+import { FEWEST_INSTANCES } from "../studies.ts";
 
 const OUTSIDE =
   /^(DATABASE_URL|REDIS_URL|KAFKA_|S3_|OTEL_|GATEWAY_UPSTREAMS|SHORTENER_ORIGIN|NOTIFICATIONS_|CASEBOOK_(?!CACHE$|PORT_RANGE$))/;
@@ -81,7 +82,9 @@ export async function buildRig(
     }),
   };
   const home = new Home(env);
-  const shape = options.cluster ? ["--cluster"] : services.flatMap((service) => ["--scale", `${service}=2`]);
+  const shape = options.cluster
+    ? ["--cluster"]
+    : services.flatMap((service) => ["--scale", `${service}=${FEWEST_INSTANCES[service] ?? 2}`]);
   const launcher = new Child({
     name: "launcher",
     command: [

@@ -58,7 +58,7 @@ export async function trial(
     if (item === undefined) throw new Error("There is nothing to break");
     return item;
   };
-  const happened = await fault.inflict({ rig, stack, pick, endure });
+  const happened = await fault.inflict({ rig, stack, loads: studies.map(({ load }) => load), pick, endure });
   const mendedAtMs = Date.now();
   const caughtUpAtMs = await Promise.all(
     runs.map(({ service }) => catchUp(instancesOf(stack, service), stack.secret).then(Date.now)),
@@ -106,6 +106,8 @@ async function auditTwice(db: Db, load: Load, { userId, prepared, lines }: Traff
   }
   const audit = await load.audit(db, userId, ledger, prepared, harm);
 
+  const history = load.history?.(ledger) ?? [];
+
   let noticesLoss = false;
   await transaction(db, async (tx) => {
     await load.lose(tx, ledger, prepared);
@@ -113,5 +115,5 @@ async function auditTwice(db: Db, load: Load, { userId, prepared, lines }: Traff
     noticesLoss = claims.some(({ holds, value }, i) => !holds && value > (audit.claims[i]?.value ?? 0));
     throw UNDO;
   }).catch((error) => (error === UNDO ? undefined : Promise.reject(error)));
-  return { answers, audit, noticesLoss };
+  return { answers, audit, noticesLoss, history };
 }

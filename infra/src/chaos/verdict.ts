@@ -22,6 +22,7 @@ export interface Observed {
   answers: Answer[];
   audit: { summary: string; claims: Claim[] };
   noticesLoss: boolean;
+  history: object[];
 }
 
 export type Verdict = ReturnType<typeof judge>;

@@ -1,6 +1,8 @@
 // `casebook chaos`: faults under load, on a stack of its own. It passes only if every claim holds.
+import { appendFileSync, writeFileSync } from "node:fs";
+import { resolve } from "node:path";
 import { Fixable, Teardown } from "@casebook/platform/flow";
-import { recordFigures, seededRandom } from "@casebook/platform/lab";
+import { type Load, recordFigures, seededRandom } from "@casebook/platform/lab";
 import { findProgram, PROGRAMS } from "@casebook/platform/servers";
 import { CLUSTER_FAULTS } from "../chaos/cluster.ts";
 import { FAULTS } from "../chaos/faults.ts";
@@ -20,11 +22,24 @@ const QUICK = { fault: "kill", afterSeconds: 3 };
 interface Options {
   fault?: string[];
   seed: number;
+  history?: string;
   cluster?: boolean;
   quick?: boolean;
   json?: boolean;
   record?: boolean;
   yes?: boolean;
+}
+
+function openHistory(file: string, studies: { load: Load }[]): string {
+  if (!studies.some(({ load }) => load.history))
+    throw new Fixable("Only kv keeps a history: drop --history.");
+  const path = resolve(process.env.INIT_CWD ?? "", file);
+  try {
+    writeFileSync(path, "");
+  } catch (cause) {
+    throw new Fixable(`${path} cannot be written to.`, { cause });
+  }
+  return path;
 }
 
 export async function chaos(only: string | undefined, options: Options): Promise<void> {
@@ -42,6 +57,10 @@ export async function chaos(only: string | undefined, options: Options): Promise
       return { name, service: service === "gateway" ? "accounts" : service, load: await load() };
     }),
   );
+  for (const { name, fault } of options.fault ? faults : [])
+    if (!studies.some(({ load }) => fault.suits?.(load) ?? true))
+      throw new Fixable(`${only} cannot have the fault ${name}.`);
+  const history = options.history && openHistory(options.history, studies);
   const k6 = await findProgram(PROGRAMS.k6, { yes, progress });
   const verdicts: Verdict[] = [];
 
@@ -57,7 +76,8 @@ export async function chaos(only: string | undefined, options: Options): Promise
     );
     for (const { name, fault } of faults) {
       // Studies share a fault, and so share the machine. For a surge, or beside a cluster, they take turns.
-      for (const group of fault.surge || cluster ? studies.map((study) => [study]) : [studies]) {
+      const suited = studies.filter(({ load }) => fault.suits?.(load) ?? true);
+      for (const group of fault.surge || fault.suits || cluster ? suited.map((study) => [study]) : [suited]) {
         progress(`${name}: ${fault.does}${fault.seconds > 0 ? `, for ${fault.seconds} s` : ""}`);
         const plan = {
           ...{ k6, fault, random: seededRandom(seed) },
@@ -72,6 +92,11 @@ export async function chaos(only: string | undefined, options: Options): Promise
         for (const observed of await trial(rig, plan, teardown.defer)) {
           const verdict = judge(name, fault, observed);
           verdicts.push(verdict);
+          if (history)
+            appendFileSync(
+              history,
+              observed.history.map((call) => `${JSON.stringify({ fault: name, ...call })}\n`).join(""),
+            );
           if (!json) console.log(show(verdict));
         }
         await teardown.run();

@@ -1,4 +1,5 @@
 // `casebook lab` and `casebook bench`. Each experiment gets servers of its own, and none sees the real stack.
+import { readFileSync } from "node:fs";
 import { Runs } from "@casebook/console/runs";
 import { Blobs, blobsAt } from "@casebook/platform/blobs";
 import { Fixable } from "@casebook/platform/flow";
@@ -30,7 +31,7 @@ interface Options {
 type Catalogue = (study: string) => Promise<Record<string, Experiment>>;
 
 /** The page that holds the figures of each subject. */
-type Subjects = Record<string, { readme: URL }>;
+type Subjects = Record<string, { readme: URL; partOf?: string }>;
 const BENCHMARKED: Subjects = { ...STUDIES, stack: { readme: new URL("docs/footprint.md", ROOT) } };
 
 export const lab = (home: Home, selector: string | undefined, options: Options) =>
@@ -77,11 +78,16 @@ async function runAll(
   const [onlyStudy, onlyName] = selector?.split("/") ?? [];
   const results: Result[] = [];
 
-  for (const study of onlyStudy ? [onlyStudy] : Object.keys(subjects)) {
-    const { readme } = choose("study", study, subjects);
-    const experiments = await catalogue(study);
+  const wholes = Object.keys(subjects).filter((name) => !subjects[name]?.partOf);
+  for (const chosen of onlyStudy ? [onlyStudy] : wholes) {
+    const { readme, partOf } = choose("study", chosen, subjects);
+    const study = partOf ?? chosen;
+    const isOn = (page: URL, name: string) =>
+      readFileSync(page, "utf8").includes(`figures: ${study}/${name} `);
+    const all = Object.entries(await catalogue(study));
+    const experiments = Object.fromEntries(all.filter(([name]) => !partOf || isOn(readme, name)));
     if (onlyStudy && Object.keys(experiments).length === 0)
-      throw new Fixable(`${study} has none: leave the name out to run them all.`);
+      throw new Fixable(`${chosen} has none: leave the name out to run them all.`);
     for (const name of onlyName ? [onlyName] : Object.keys(experiments)) {
       const experiment = choose("experiment", name, experiments);
       const result = await tidily((defer) => {
@@ -102,7 +108,10 @@ async function runAll(
       await keep(home, result, quick).catch((error) =>
         progress(`The console will not show this run: ${error.message}`),
       );
-      if (record) await recordFigures(readme, result);
+      const part = Object.values(subjects).find(
+        (other) => other.partOf === study && isOn(other.readme, name),
+      );
+      if (record) await recordFigures(part?.readme ?? readme, result);
     }
   }
 

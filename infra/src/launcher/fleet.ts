@@ -1,11 +1,12 @@
 // The service processes of a stack: which there are, on which ports, and with which settings.
+import { existsSync } from "node:fs";
 import { Fixable } from "@casebook/platform/flow";
 import { Child, freePort, isFree } from "@casebook/platform/servers";
 import { originOf } from "@casebook/platform/service";
 import { SERVE, SERVE_ENV } from "../bundle.ts";
 import { answers } from "../client.ts";
 import type { Home } from "../home.ts";
-import { CORE_SERVICES, choose, SERVICES } from "../studies.ts";
+import { CORE_SERVICES, choose, FEWEST_INSTANCES, SERVICES } from "../studies.ts";
 
 export interface Member {
   service: string;
@@ -19,6 +20,7 @@ export const numbered = (kind: string, count: number) =>
 
 /** How many instances of each service to run. */
 export function headcount(
+  home: Home,
   asked: string[],
   scale: Record<string, number>,
   usual: number,
@@ -29,7 +31,17 @@ export function headcount(
     ...Object.keys(scale),
   ];
   for (const name of names) choose("service", name, SERVICES);
-  return new Map(names.map((name) => [name, scale[name] ?? usual]));
+  const counts = new Map(
+    names.map((name) => [name, scale[name] ?? Math.max(usual, FEWEST_INSTANCES[name] ?? 1)]),
+  );
+  for (const [name, count] of counts) {
+    const fewest = FEWEST_INSTANCES[name] ?? 1;
+    if (count < fewest) throw new Fixable(`${name} needs at least ${fewest} instances.`);
+  }
+  // A node that has run before may be in the ring, and hold keys.
+  for (let nodes = counts.get("kv"); nodes && !scale.kv && existsSync(home.path("kv", `kv-${++nodes}`)); )
+    counts.set("kv", nodes);
+  return counts;
 }
 
 interface PublicPorts {
@@ -94,6 +106,8 @@ export async function planFleet(
             originOf(env.CASEBOOK_ADVERTISE_HOST || host, ports.gateway, "127.0.0.1"),
           SHORTENER_PORT: shortPort,
           GATEWAY_SHORT_PORT: shortPort,
+          KV_DIRECTORY: home.path("kv"),
+          KV_NODE: name,
           GATEWAY_ACCESS_LOG: env.GATEWAY_ACCESS_LOG || home.logFile("access"),
         },
         isReady: () => answers(`${url}/readyz`),

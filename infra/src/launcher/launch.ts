@@ -61,7 +61,7 @@ export async function launch(
 ): Promise<void> {
   const settings = readSettings(launchSettings, process.env);
   const cluster = options.cluster ?? (home.exists && home.state.cluster === true);
-  const counts = headcount(options.services, options.scale, cluster ? 2 : 1);
+  const counts = headcount(home, options.services, options.scale, cluster ? 2 : 1);
   home.create();
 
   let describe = async (): Promise<Stack | undefined> => undefined;
@@ -130,7 +130,9 @@ export async function launch(
     const stopOldLog = await startServers([oldLog]);
     // Every consumer, but no gateway, so that no new work arrives through the front door.
     const everyone = new Map(
-      Object.keys(SERVICES).flatMap((name) => (name === "gateway" || name === "console" ? [] : [[name, 1]])),
+      Object.keys(SERVICES).flatMap((name) =>
+        ["gateway", "console", "kv"].includes(name) ? [] : [[name, 1]],
+      ),
     );
     const consumers = await planFleet(
       home,

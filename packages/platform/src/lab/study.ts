@@ -67,6 +67,10 @@ export interface Load {
    * A study that stores nothing takes it out of the ledger.
    */
   lose(tx: Queries, ledger: unknown[], prepared: Prepared): Promise<unknown>;
+  /** For a study whose instances talk to each other: cuts off the one that leads, and heals it. Resolves with whether another took over. */
+  partition?(stack: Access, endure: () => Promise<void>): Promise<boolean>;
+  /** The calls that an outside checker of linearizability would need. */
+  history?(ledger: unknown[]): object[];
   /** The script's functions that must go on being answered while Postgres is down. */
   outlivesPostgres?: string[];
 }

@@ -34,6 +34,8 @@ interface Context<Config> {
   users: Users;
   instances: Instances;
   forwarding: Forwarding;
+  /** Undoes a step when the service stops, after its workers have, or if its start fails. */
+  defer: Defer;
   /** These open a client, which is closed when the service stops. */
   openRedis(overrides?: RedisOverrides): Promise<Redis>;
   openEvents(): Promise<Events>;
@@ -118,6 +120,7 @@ async function assemble<Config>(service: Service<Config>, env: NodeJS.ProcessEnv
     users: new Users(db),
     instances,
     forwarding: new Forwarding(secret),
+    defer,
     async openRedis(overrides) {
       if (!settings.REDIS_URL) throw new Fixable(`${service.name} needs Redis: set REDIS_URL.`);
       const { openRedis } = await import("../redis/index.ts");
