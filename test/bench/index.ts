@@ -17,6 +17,10 @@ import { clients } from "./gateway/clients.ts";
 import { decisions } from "./gateway/decisions.ts";
 import { proxy } from "./gateway/proxy.ts";
 import { ring } from "./gateway/ring.ts";
+import { engine } from "./kv/engine.ts";
+import { memory as kvMemory } from "./kv/memory.ts";
+import { strong } from "./kv/strong.ts";
+import { writes } from "./kv/writes.ts";
 import { schedules } from "./notifications/schedules.ts";
 import { throughput } from "./notifications/throughput.ts";
 import { crawl } from "./search/crawl.ts";
@@ -45,5 +49,6 @@ export const benchmarks: Record<string, Record<string, Experiment>> = {
   feed: { home, pushes, visibility },
   notifications: { throughput, schedules },
   search: { crawl, queries, indexing },
+  kv: { writes, engine, memory: kvMemory, strong },
   stack: { footprint },
 };

@@ -13,14 +13,21 @@ const MS_PER_UNIT: Record<string, number> = { us: 0.001, ms: 1, s: 1000 };
 /** Returns the way to run wrk, which fails if any request did. `args` go to the Lua script. */
 export async function findWrk({ scratch }: Setup) {
   const program = await scratch.find(PROGRAMS.wrk);
-  return (url: string, script: URL, args: string[], seconds: number) =>
-    run(program, url, script, args, seconds);
+  return (url: string, script: URL, args: string[], seconds: number, connections = CONNECTIONS) =>
+    run(program, url, script, args, seconds, connections);
 }
 
-async function run(program: string, url: string, script: URL, args: string[], seconds: number) {
+async function run(
+  program: string,
+  url: string,
+  script: URL,
+  args: string[],
+  seconds: number,
+  connections: number,
+) {
   const flags = [
     "--threads=1",
-    `--connections=${CONNECTIONS}`,
+    `--connections=${connections}`,
     `--duration=${seconds}s`,
     "--timeout=10s",
     "--latency",

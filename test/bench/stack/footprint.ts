@@ -34,7 +34,7 @@ export const footprint: Experiment = async ({ quick, defer }) => {
     const { services, servers } = await status();
     const members: { name: string; pid: number; ready: boolean }[] = [...servers, ...services];
     assert.deepEqual(
-      members.flatMap(({ name, ready }) => (ready ? name : [])).sort(),
+      [...new Set(members.flatMap(({ name, ready }) => (ready ? name : [])))].sort(),
       [...SERVERS, ...Object.keys(SERVICES)].sort(),
     );
     const names = new Map(members.map(({ pid, name }) => [pid, name]));
@@ -48,7 +48,7 @@ export const footprint: Experiment = async ({ quick, defer }) => {
 
     const total = { MB: 0, "% of a core": 0 };
     parts = new Map();
-    for (const name of ["launcher", ...names.values()]) {
+    for (const name of new Set(["launcher", ...names.values()])) {
       const [first, last] = [before.get(name), after.get(name)];
       assert.ok(first && last?.megabytes, `${name} was not running all along`);
       const percent = (100 * (last.cpuSeconds - first.cpuSeconds)) / seconds;

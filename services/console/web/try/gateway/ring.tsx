@@ -2,6 +2,7 @@
 import { hash32, Ring } from "@casebook/hashing";
 import { useState } from "react";
 import { Card, Choice, Stats } from "../../parts/card.tsx";
+import { arc, pointAt } from "../../parts/circle.ts";
 import { colourOf } from "../../parts/colours.ts";
 import { amount, percent } from "../../parts/formats.ts";
 
@@ -14,12 +15,6 @@ const ringOf = (nodes: number, points: number) =>
     Array.from({ length: nodes }, (_, index) => ({ name: `node-${index + 1}`, index })),
     points,
   );
-
-/** A place on the circle, from 0 to 2³², clockwise from the top. */
-function at(position: number, radius: number) {
-  const angle = (2 * Math.PI * position) / 2 ** 32;
-  return { x: radius * Math.sin(angle), y: -radius * Math.cos(angle) };
-}
 
 export function RingDemo() {
   const [{ before, nodes }, setSize] = useState({ before: 4, nodes: 4 });
@@ -48,18 +43,10 @@ export function RingDemo() {
         >
           {ring.owners.map(({ index }, i) => {
             const [start = 0, end = 0] = [ring.positions.at(i - 1), ring.positions[i]];
-            const [from, to] = [at(start, 102), at(end, 102)];
-            const isLong = (end - start) >>> 0 > 2 ** 31;
-            return (
-              <path
-                key={end}
-                stroke={colourOf(index)}
-                d={`M${from.x} ${from.y}A102 102 0 ${Number(isLong)} 1 ${to.x} ${to.y}`}
-              />
-            );
+            return <path key={end} stroke={colourOf(index)} d={arc(start / 2 ** 32, end / 2 ** 32, 102)} />;
           })}
           {keys.map(({ key, hash, owner, moved }, i) => {
-            const { x, y } = at(hash, 56 + (i % 9) * 4.4);
+            const { x, y } = pointAt(hash / 2 ** 32, 56 + (i % 9) * 4.4);
             return <circle key={key} cx={x} cy={y} r={moved ? 3 : 1.4} fill={colourOf(owner)} />;
           })}
           <text>{nodes} nodes</text>
