@@ -5,6 +5,7 @@ import { z } from "zod";
 const route = routesOf("kv");
 
 export const MAX_VALUE_BYTES = 2 ** 20;
+const MAX_DEPTH = 100;
 /** Room for a value of that size in which every character is escaped. */
 const maxBodyKb = 6 * 1024 + 64;
 
@@ -13,9 +14,18 @@ const name = z
   .regex(/^[a-z\d][a-z\d-]{0,39}$/, "must be up to 40 lower-case letters, digits and hyphens");
 const key = z
   .string()
-  .regex(/^[^\p{Cc}\p{Cs}]{1,256}$/u, "must be 1 to 256 characters, none of them a control character");
-const context = z.string().max(8192, "is not a context");
-const value = z.unknown().refine((given) => given !== undefined, "is required");
+  .regex(/^[^\p{Cc}\p{Cs}]+$/u, "must not hold a control character")
+  // In UTF-16 units, and so at most 768 bytes: with its prefixes it must fit an engine's key.
+  .refine((given) => given.length <= 256, "must be at most 256 characters, of which an emoji is two");
+const context = z.string().min(1, "must not be empty").max(8192, "is not a context");
+const isWithin = (value: unknown, depth: number): boolean =>
+  typeof value !== "object" ||
+  value === null ||
+  (depth > 0 && Object.values(value).every((item) => isWithin(item, depth - 1)));
+const value = z
+  .unknown()
+  .refine((given) => given !== undefined, "is required")
+  .refine((given) => isWithin(given, MAX_DEPTH), `must be nested at most ${MAX_DEPTH} deep`);
 const whole = (min: number, max: number) => {
   const rule = `must be a whole number from ${min} to ${max}`;
   return z.number(rule).int(rule).min(min, rule).max(max, rule);

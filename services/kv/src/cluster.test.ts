@@ -102,3 +102,12 @@ test("a name is one node's, and a directory that is damaged or another engine's 
   writeFileSync(log, readFileSync(log).fill("X", 40, 41));
   await expect(startAs("kv-3")).rejects.toThrow("1.v1.log is damaged at byte 0");
 });
+
+test("of two changes of the ring at once, one is refused", async () => {
+  const { operate, start } = await kvCluster(afterTest);
+  await start("kv-4", "kv-5");
+  const add = (name) => operate("kv")(api.addNode, { params: { name }, body: {} }).catch(() => undefined);
+  const rings = (await Promise.all(["kv-4", "kv-5"].map(add))).filter(Boolean);
+  // The first may have ended before the second is looked at. Then the second builds on it.
+  expect(rings.map(({ to }) => to.length).sort()).toEqual([4, 5].slice(0, Math.max(1, rings.length)));
+});

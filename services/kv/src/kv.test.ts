@@ -41,7 +41,7 @@ test.each(["eventual", "strong"])(
   "in %s, a value of 1 MB is stored, and what cannot be is refused with the cause",
   async (bucket) => {
     const params = at(bucket, "large");
-    await put(one, params, "\n".repeat(MAX_VALUE_BYTES));
+    await put(one, params, "\x01".repeat(MAX_VALUE_BYTES));
     expect((await valuesAt(two, params))[0]).toHaveLength(MAX_VALUE_BYTES);
     const nested = JSON.parse("[".repeat(101) + "]".repeat(101));
     const refusals = [
@@ -49,11 +49,12 @@ test.each(["eventual", "strong"])(
       put(one, params, nested),
       put(one, params, undefined),
       put(one, params, "", "forged.context"),
-      put(one, at(bucket, "k".repeat(257)), ""),
+      put(one, params, "", ""),
+      put(one, at(bucket, "🙂".repeat(256)), ""),
       put(one, at(bucket, "nul\0"), ""),
       put(one, at("no-such-bucket", "key"), ""),
     ];
-    expect(await Promise.all(refusals.map(statusOf))).toEqual([413, 400, 400, 400, 400, 400, 404]);
+    expect(await Promise.all(refusals.map(statusOf))).toEqual([413, 400, 400, 400, 400, 400, 400, 404]);
     await put(one, at(bucket, "日".repeat(256)), "the longest key");
   },
 );

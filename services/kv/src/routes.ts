@@ -15,7 +15,6 @@ import type { Job, Store } from "./store.ts";
 /** A call with a large value counts as one more for each so many characters. */
 const MAX_IN_FLIGHT = 5000;
 const CHARACTERS_IN_A_CALL = 2 ** 14;
-const MAX_DEPTH = 100;
 
 export interface Parts {
   store: Store;
@@ -34,13 +33,7 @@ interface KeyCall {
   res: { setHeader(name: string, value: string): unknown };
 }
 
-const isWithin = (value: unknown, depth: number): boolean =>
-  typeof value !== "object" ||
-  value === null ||
-  (depth > 0 && Object.values(value).every((item) => isWithin(item, depth - 1)));
-
 function jsonOf(value: unknown): string {
-  if (!isWithin(value, MAX_DEPTH)) throw invalid("value", `must be nested at most ${MAX_DEPTH} deep`);
   const json = JSON.stringify(value);
   const isTooLarge =
     3 * json.length > MAX_VALUE_BYTES &&

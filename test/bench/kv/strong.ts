@@ -1,5 +1,6 @@
 // Raft against Raft: writes, linearizable reads, and how long the leader's death stops the writing.
 import assert from "node:assert/strict";
+import { randomBytes } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { until } from "@casebook/platform/flow";
 import { atLeast, atMost, type Experiment } from "@casebook/platform/lab";
@@ -15,14 +16,14 @@ const TRY_EVERY_MS = 20;
 async function failOver(cluster: Cluster): Promise<number> {
   const { child } = await cluster.leader();
   const survivors = cluster.nodes.filter((node) => node.child !== child);
-  const over = new AbortController();
+  const [key, over] = [randomBytes(4).toString("hex"), new AbortController()];
   process.kill(child.pid ?? assert.fail(), "SIGKILL");
   const [diedAt, stopping] = [performance.now(), child.stop()];
 
   let tookMs = 0;
   for (let i = 0; !tookMs; i++) {
     assert.ok(performance.now() - diedAt < 30_000, "No write was acknowledged");
-    cluster.put(survivors[i % 2]?.url ?? "", "failover", over.signal).then(
+    cluster.put(survivors[i % 2]?.url ?? "", key, over.signal).then(
       ({ ok }) => {
         if (ok) tookMs ||= performance.now() - diedAt;
       },
@@ -33,7 +34,10 @@ async function failOver(cluster: Cluster): Promise<number> {
   over.abort();
   await stopping.then(() => child.start());
   await until("every node to serve", () =>
-    Promise.all(cluster.nodes.map(({ url }) => cluster.holds(url, "failover"))).catch(() => false),
+    Promise.all(cluster.nodes.map(({ url }) => cluster.holds(url, key))).then(
+      (all) => all.every(Boolean),
+      () => false,
+    ),
   );
   return tookMs;
 }

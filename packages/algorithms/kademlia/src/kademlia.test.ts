@@ -109,3 +109,17 @@ test("a later put replaces a value, even when messages are lost", async () => {
   await world.run(anyone().put(key, "new"));
   expect((await world.run(anyone().get(key))).value).toBe("new");
 });
+
+test("a first publisher does not bring its value back, and a holder that is passed by does not end a renewed one", async () => {
+  const { world, nodes, add, anyone } = await network(8, { k: 2 });
+  const [key, [first, second]] = [id("5"), nodes.values()];
+  await world.run(first.put(key, "old"));
+  await world.runFor(5 * HOUR_MS);
+  await world.run(second.put(key, "new"));
+  for (const nearer of ["5000001", "5000002"]) await add(id(nearer));
+  await world.runFor(2 * HOUR_MS);
+  for (let hour = 0; hour < 30; hour++) {
+    await world.runFor(HOUR_MS);
+    expect((await world.run(anyone().get(key))).value).toBe("new");
+  }
+});

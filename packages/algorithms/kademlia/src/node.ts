@@ -81,7 +81,8 @@ export class KademliaNode {
     if (!held && this.#held.size >= this.#options.maxValues) return false;
     const expiresAtMs = storedAtMs + Math.min(lifeMs, this.#options.lifeMs);
     if (held && held.value !== value && held.expiresAtMs > expiresAtMs) return false;
-    this.#held.set(key, { value, storedAtMs, expiresAtMs });
+    // A holder that missed a renewal must not shorten the life that the others were given.
+    this.#held.set(key, { value, storedAtMs, expiresAtMs: Math.max(expiresAtMs, held?.expiresAtMs ?? 0) });
     return true;
   }
 
@@ -129,8 +130,11 @@ export class KademliaNode {
   async #maintain(): Promise<void> {
     const { republishMs, lifeMs } = this.#options;
     await this.#refresh();
-    for (const [key, { value, atMs }] of [...this.#published])
-      if (this.#host.nowMs() - atMs >= lifeMs / 2) await this.put(key, value);
+    for (const [key, { value, atMs }] of [...this.#published]) {
+      if (this.#host.nowMs() - atMs < lifeMs / 2) continue;
+      const isReplaced = ((await this.get(key)).value ?? value) !== value;
+      isReplaced ? this.#published.delete(key) : await this.put(key, value);
+    }
     for (const [key, { value, storedAtMs, expiresAtMs }] of [...this.#held]) {
       const nowMs = this.#host.nowMs();
       if (expiresAtMs <= nowMs) this.#held.delete(key);

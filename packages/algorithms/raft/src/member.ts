@@ -150,14 +150,15 @@ export class Member<Result> {
   }
 
   #flush(): void {
-    if (this.#hasFailed) return;
     try {
-      this.#applyCommitted();
-      this.#saveAndSend();
+      if (!this.#hasFailed) {
+        this.#applyCommitted();
+        this.#saveAndSend();
+      }
     } catch (error) {
       this.#fail(error);
     }
-    this.#waiters = this.#waiters.filter((isDone) => !isDone());
+    this.#callWaiters();
     if (this.raft.needsSnapshotFrom && !this.#isFetching)
       void this.#fetchSnapshot(this.raft.needsSnapshotFrom);
     this.raft.needsSnapshotFrom = undefined;
@@ -233,6 +234,11 @@ export class Member<Result> {
     this.#hasFailed = true;
     this.raft.follow(undefined);
     this.#abandonProposals();
+    this.#callWaiters();
+  }
+
+  #callWaiters(): void {
+    this.#waiters = this.#waiters.filter((isDone) => !isDone());
   }
 }
 

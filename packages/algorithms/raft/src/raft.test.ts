@@ -141,3 +141,10 @@ test("§7: a follower behind the leader's log asks for a snapshot, and goes on f
   settle();
   expect([c.log.last, c.commit]).toEqual([{ index: 4, term: 2 }, 4]);
 });
+
+test("§7: after a snapshot from a later term, the old leader's requests are refused", () => {
+  const { b } = group({ a: [2], b: [2, 1], c: [2] });
+  b.restore({ index: 3, term: 3 });
+  b.step("a", append(2, [1, 1], [2, 2, 2]));
+  expect([b.term, b.log.last]).toEqual([3, { index: 3, term: 3 }]);
+});

@@ -84,6 +84,11 @@ export class Raft {
 
   /** §7. The state machine now holds everything up to here, which must be past `commit`. */
   restore(snapshot: Position): void {
+    // Its sender may have been deposed and have caught up since. A log never holds a term beyond the node's own.
+    if (snapshot.term > this.term) {
+      [this.term, this.votedFor] = [snapshot.term, null];
+      this.follow(undefined);
+    }
     this.log.compact(snapshot);
     this.commit = snapshot.index;
   }

@@ -9,6 +9,8 @@ export interface Weather {
   loss: number;
   repeats: number;
   stragglers: number;
+  /** The share of messages to a dead node whose sender is told so. */
+  refusals?: number;
   /** Each message takes between half and all of this, so even in calm weather one can overtake another. */
   delayMs: number;
   longDelayMs: number;
@@ -43,7 +45,7 @@ export class Simulator {
   readonly #events = new Heap<Event>((a, b) => a.atMs - b.atMs || a.order - b.order);
   readonly #lives = new Map<string, Life>();
   #scheduled = 0;
-  #faults: unknown[] = [];
+  readonly #faults: unknown[] = [];
 
   constructor(seed: number) {
     this.random = seededRandom(seed);
@@ -92,7 +94,7 @@ export class Simulator {
     for (;;) {
       // Whatever the last event has set off runs to its next wait before the clock moves.
       await new Promise(setImmediate);
-      if (this.#faults.length > 0) throw this.#faults[0];
+      if (this.#faults.length > 0) throw this.#faults.shift();
       this.onStep?.();
       if (hasEnded) return work;
 
@@ -122,6 +124,7 @@ export class Simulator {
     this.onSend?.(channel, message);
     const { loss, repeats, stragglers, delayMs, longDelayMs } = this.weather;
     const dice = this.random();
+    if (dice < (this.weather.refusals ?? 0) && !this.#lives.has(to)) return false;
     for (let copies = dice < loss ? 0 : dice < loss + repeats ? 2 : 1; copies > 0; copies--) {
       const tookMs =
         this.random() < stragglers ? this.random() * longDelayMs : (delayMs * (1 + this.random())) / 2;

@@ -6,10 +6,12 @@ import { type Change, MAX_KEY_BYTES } from "./engine.ts";
 /** UTF-8 cannot hold half a surrogate pair, and would give back something else. */
 const HALF_PAIR = /\p{Cs}/u;
 
-const isUnfit = ([key, value]: Change) =>
+export const isUnfit = ([key, value]: Change) =>
   (3 * key.length > MAX_KEY_BYTES && Buffer.byteLength(key) > MAX_KEY_BYTES) ||
   HALF_PAIR.test(key) ||
   HALF_PAIR.test(value ?? "");
+
+export const unfit = () => new RangeError(`Text must be whole, and a key at most ${MAX_KEY_BYTES} bytes`);
 
 export class GroupCommit {
   readonly #disk: Disk;
@@ -29,8 +31,7 @@ export class GroupCommit {
 
   write(changes: Change[]): Promise<void> {
     if (this.#refusal) return Promise.reject(this.#refusal);
-    if (changes.some(isUnfit))
-      return Promise.reject(new RangeError(`Text must be whole, and a key at most ${MAX_KEY_BYTES} bytes`));
+    if (changes.some(isUnfit)) return Promise.reject(unfit());
     const group = this.#gathering ?? this.#beginGroup();
     for (const change of changes) group.push(change);
     return this.#last;

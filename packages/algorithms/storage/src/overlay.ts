@@ -1,5 +1,6 @@
 // An engine as it will be once the changes in hand are durable. A read-modify-write needs this view, or two in a row
 // would both start from the same value. What is read here must not be told to anyone before `commit` has resolved.
+import { isUnfit, unfit } from "./commits.ts";
 import { byKey, type Change, type Engine, type Entry, type Page } from "./engine.ts";
 
 /** A page of the range from `from` to `to`, with other changes laid over it. */
@@ -33,6 +34,8 @@ export class Overlay {
   set(key: string, value: string | null): void {
     if (this.#failure) throw this.#failure;
     const change: Change = [key, value];
+    // Now, or it would fail everyone else's changes along with it.
+    if (isUnfit(change)) throw unfit();
     this.#pending.set(key, change);
     this.#staged.push(change);
   }

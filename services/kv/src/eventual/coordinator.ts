@@ -9,6 +9,8 @@ import type { Membership } from "./membership.ts";
 import { firstEnough } from "./quorum.ts";
 import type { Replica } from "./replica.ts";
 
+/** Of the states that reads hold while they wait for the rest of their answers. */
+const MAX_HELD_CHARACTERS = 64 * 2 ** 20;
 const REMEMBERED_EDITS = 10_000;
 
 export interface Quorums {
@@ -28,6 +30,7 @@ export class Coordinator {
   /** How many calls are under way, by the version of the ring that they began with. */
   readonly #inFlight = new Map<number, number>();
   #orders = 0;
+  #heldCharacters = 0;
 
   constructor(host: Host, replica: Replica, membership: Membership, handoff: Handoff) {
     this.#host = host;
@@ -54,16 +57,22 @@ export class Coordinator {
   /** The merge of the first R answers. Once all are in, the homes that were behind are brought up to date. */
   read(key: string, r: number): Promise<string | undefined> {
     return this.#counted(async ({ placement }) => {
+      if (this.#heldCharacters > MAX_HELD_CHARACTERS)
+        throw new Unanswered("Too many reads are waiting.", false);
+      let held = 0;
       const [kind, spare] = [kindOf(key), placement.standIns(key)];
       const answers = placement.readers(key).map((home) =>
         this.#reach(home, spare, async (node) => {
           const state = (await this.#fetch(node, key)) ?? undefined;
+          held += state?.length ?? 0;
+          this.#heldCharacters += state?.length ?? 0;
           return { node, isHome: node === home, state };
         }),
       );
       const mergeOf = (some: ({ state?: string } | undefined)[]) =>
         some.reduce<string | undefined>((all, answer) => merge(kind, all, answer?.state), undefined);
 
+      void Promise.allSettled(answers).then(() => (this.#heldCharacters -= held));
       void Promise.all(answers).then((all) => {
         const latest = mergeOf(all);
         for (const answer of all) {

@@ -84,7 +84,8 @@ export function edited(state: string | undefined, edit: Edit, writer: string, cl
     case "put": {
       const next = overwrite(dotted(state), edit.context, writer, edit.value);
       const size = next.items.reduce((sum, item) => sum + item[2].length, 0);
-      const isCrowded = next.items.length > MAX_SIBLINGS || size > MAX_SIBLING_CHARACTERS;
+      const isCrowded =
+        next.items.length > MAX_SIBLINGS || (next.items.length > 1 && size > MAX_SIBLING_CHARACTERS);
       return made(
         next,
         isCrowded && "This key has too many siblings: read it, and put with the context that you get.",

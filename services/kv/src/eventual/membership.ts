@@ -24,6 +24,7 @@ export class Membership {
   readonly #name: string;
   readonly #overlay: Overlay;
   #storedVersion: number;
+  #adopting = Promise.resolve();
   #done = 0;
 
   constructor(host: Host, overlay: Overlay, { life, firstLayout, seeds }: Birth) {
@@ -51,9 +52,13 @@ export class Membership {
     return (name === this.#name ? this.#done : this.gossip.of(name)?.news.done) === this.version;
   }
 
-  /** Does nothing unless it is newer. */
-  async adopt(layout: Layout): Promise<void> {
-    if (layout.version <= this.#storedVersion) return;
+  /** Resolves once this layout, or a newer one, is in force. */
+  adopt(layout: Layout): Promise<void> {
+    if (layout.version > this.#storedVersion) this.#adopting = this.#store(layout);
+    return this.#adopting;
+  }
+
+  async #store(layout: Layout): Promise<void> {
     this.#storedVersion = layout.version;
     this.#overlay.set(LAYOUT, JSON.stringify(layout));
     await this.#overlay.commit();

@@ -43,7 +43,7 @@ export async function claimName(disk: Disk, wanted: string, db: Db, defer: Defer
   if (!name)
     throw new Fixable(`A node called ${before?.name ?? wanted} is running already: stop one of the two.`);
 
-  // By the clock too, so that it still rises if the directory is restored from a copy.
+  // By the clock too, so that it still rises if the directory is lost.
   const now: z.infer<typeof record> = {
     version: 1,
     name,

@@ -25,7 +25,7 @@ export class Links {
   /** Each side dials the other, and either socket serves both ways. */
   readonly #sockets = new Map<string, Set<WebSocket>>();
   readonly #dialled = new Map<string, WebSocket>();
-  readonly #waiting = new Map<WebSocket, Letter[]>();
+  readonly #waiting = new Map<WebSocket, string>();
 
   constructor(name: string, secret: string) {
     this.#name = name;
@@ -44,9 +44,14 @@ export class Links {
 
   send(to: string, channel: string, message: unknown): boolean {
     const [socket] = this.#sockets.get(to) ?? [];
-    if (!socket || socket.bufferedAmount > MAX_BUFFERED_BYTES) return false;
+    if (!socket) return false;
+    const before = this.#waiting.get(socket) ?? "";
+    if (socket.bufferedAmount + before.length > MAX_BUFFERED_BYTES) return false;
     if (this.#waiting.size === 0) process.nextTick(this.#flush);
-    if (!this.#waiting.get(socket)?.push([channel, message])) this.#waiting.set(socket, [[channel, message]]);
+    this.#waiting.set(
+      socket,
+      `${before}${before && ","}${JSON.stringify([channel, message] satisfies Letter)}`,
+    );
     return true;
   }
 
@@ -105,7 +110,7 @@ export class Links {
   }
 
   readonly #flush = (): void => {
-    for (const [socket, letters] of this.#waiting) socket.send(JSON.stringify(letters));
+    for (const [socket, letters] of this.#waiting) socket.send(`[${letters}]`);
     this.#waiting.clear();
   };
 

@@ -18,6 +18,8 @@ export class Cluster<Node> {
   readonly #engine: object;
   readonly #disks = new Map<string, SimulatedDisk>();
   readonly #files = new Map<string, Map<string, Buffer>>();
+  /** These will crash in the middle of a write, a moment that chance alone would seldom hit. */
+  readonly #doomed = new Set<string>();
   #lives = 0;
   syncMs = 2;
 
@@ -32,7 +34,7 @@ export class Cluster<Node> {
   start(name: string): void {
     if (this.#disks.has(name)) return;
     const host = this.world.boot(name);
-    const disk = new SimulatedDisk(() => sleep(host, this.syncMs * host.random()), this.#files.get(name));
+    const disk = new SimulatedDisk(() => this.#waitForDisk(host), this.#files.get(name));
     this.#disks.set(name, disk);
     LsmTree.open(disk, this.#engine)
       .then((engine) => this.nodes.set(name, this.#build(host, engine, ++this.#lives)))
@@ -56,6 +58,7 @@ export class Cluster<Node> {
   }
 
   heal(): void {
+    this.#doomed.clear();
     this.world.connects = () => true;
     this.world.weather = CALM;
     for (const name of this.names) this.start(name);
@@ -65,15 +68,12 @@ export class Cluster<Node> {
   misbehave(favourite?: string): void {
     const { world, names } = this;
     const victim = favourite && world.random() < 0.6 ? favourite : world.pick(names);
-    const blink = (name: string) => {
-      this.crash(name);
-      world.after(world.random() ** 3 * 3000, () => this.start(name));
-    };
     const isolate = () =>
       this.isolate([victim, ...shuffled(names, world.random).slice(0, world.pick([0, 0, 1]))]);
     const storm = () => {
       const some = () => world.pick([0, 0.05, 0.2]);
       world.weather = {
+        refusals: world.pick([0, 1]),
         loss: some(),
         repeats: some(),
         stragglers: some(),
@@ -83,9 +83,10 @@ export class Cluster<Node> {
       this.syncMs = world.pick([2, 30]);
     };
     world.pick([
-      () => blink(victim),
-      () => blink(victim),
-      () => (world.random() < 0.3 ? names : [victim]).map(blink),
+      () => this.#blink(victim),
+      () => this.#doomed.add(victim),
+      () => this.#doomed.add(world.pick(names)),
+      () => (world.random() < 0.3 ? names : [victim]).map((name) => this.#blink(name)),
       isolate,
       isolate,
       () => (world.connects = (from) => from !== victim),
@@ -121,5 +122,19 @@ export class Cluster<Node> {
     const trouble = loop(everyMs, () => this.misbehave(favourite?.()));
     await world.run(Promise.all([trouble, ...clients.map((client) => loop(everyMs / 5, client))]));
     this.heal();
+  }
+
+  #blink(name: string): void {
+    this.crash(name);
+    this.world.after(this.world.random() ** 3 * 3000, () => this.start(name));
+  }
+
+  #waitForDisk(host: Host): Promise<void> {
+    const ms = this.syncMs * host.random();
+    if (this.#doomed.has(host.name) && host.random() < 0.4) {
+      this.#doomed.delete(host.name);
+      host.after(0.99 * ms, () => this.#blink(host.name));
+    }
+    return sleep(host, ms);
   }
 }

@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { pagesOf } from "@casebook/storage";
 import { ALL_KEYS, keyOf } from "../eventual/keys.ts";
-import { type Edit, shown } from "../eventual/kinds.ts";
+import { type Edit, merge, shown } from "../eventual/kinds.ts";
 import { type DynamoNode, dynamoNode } from "../eventual/node.ts";
 import { firstLayout } from "../eventual/placement.ts";
 import { type Attempt, faultsOf } from "../eventual/promise.ts";
@@ -101,7 +101,14 @@ export async function simulateEventual(seed: number) {
     balance.least += outcome === "acknowledged" ? by : Math.min(0, by);
     balance.most += outcome === "acknowledged" ? by : Math.max(0, by);
   }
-  const assign = () => write(register, { type: "assign", value: `v${values++}` });
+  const assigned: string[] = [];
+  async function assign() {
+    const edit: Edit = { type: "assign", value: `v${values++}` };
+    const answer = await cluster.call(world.pick(names), ({ coordinator }) =>
+      coordinator.write(register, edit, quorums),
+    );
+    if (answer && "state" in answer) assigned.push(answer.state);
+  }
 
   await world.runUntil(() => isWhole(cluster), 200);
   if (world.random() < 0.6) {
@@ -129,6 +136,8 @@ export async function simulateEventual(seed: number) {
       { lost: 0, revived: 0, strays: 0 },
       key,
     );
+  for (const state of assigned)
+    assert.equal(merge("register", stateOf(register), state), stateOf(register), "An assignment is lost");
   const total = shown.counter(stateOf(counter));
   assert.ok(
     balance.least <= total && total <= balance.most,

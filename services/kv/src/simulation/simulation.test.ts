@@ -47,7 +47,9 @@ test("an AppendEntries that always cuts the log is caught", async () => {
 test("a replica that acknowledges before it syncs is caught", async () => {
   plant(Replica, "edit", function (edit, ...args) {
     vi.spyOn(this.overlay, "commit").mockResolvedValueOnce();
-    return edit(...args);
+    const outcome = edit(...args);
+    void this.overlay.commit();
+    return outcome;
   });
   await expect(simulate("eventual", 1, SEEDS)).rejects.toThrow(/lost: [1-9]|is outside/);
 });

@@ -19,7 +19,7 @@ export function raftCluster(seed: number, size: number, limits?: Partial<Limits>
     async function write(client: number, one: Write) {
       const session = sessions.get(client) ?? group.session(`${host.name} ${client}`, life);
       sessions.set(client, session);
-      return (await session(commandFor([one], host.nowMs())))[0];
+      return (await session(commandFor([one], host.name, host.nowMs())))[0];
     }
     return {
       group,

@@ -4,6 +4,7 @@ import type { State } from "@casebook/raft";
 
 /** The version of a key that has no value. */
 export const ABSENT = "0";
+const DAY_MS = 86_400_000;
 const [KEYS, RETRIES] = ["key/", "retry/"];
 
 export interface Write {
@@ -18,9 +19,9 @@ export interface Write {
 
 export type Result = { version: string } | { refused: "changed" | "reused" };
 
-/** The day is the sender's, and in the log, so that every node forgets the same retries. */
-export const commandFor = (writes: Write[], nowMs: number) =>
-  JSON.stringify([Math.floor(nowMs / 86_400_000), writes]);
+/** The sender's clock is in the log, so that every node forgets the same retries. */
+export const commandFor = (writes: Write[], sender: string, nowMs: number) =>
+  JSON.stringify([sender, nowMs, writes]);
 
 export function read(state: Pick<State, "get">, key: string): { value: string | null; version: string } {
   const row = state.get(KEYS + key);
@@ -36,33 +37,47 @@ function write(state: State, { key, value, ifVersion }: Write, version: string):
   return { version: value === null ? ABSENT : version };
 }
 
+/** Retries are kept by period. One ends when two members' clocks say that it is a day old, so one wrong clock ends none. */
+function periodAt(state: State, sender: string, nowMs: number): number {
+  const period: { number: number; beganAtMs: number; clocks: Record<string, number> } = JSON.parse(
+    state.get("period") ?? '{"number":1,"beganAtMs":0,"clocks":{}}',
+  );
+  period.clocks[sender] = nowMs;
+  const [, agreedMs = 0] = Object.values(period.clocks).sort((a, b) => b - a);
+  if (agreedMs >= period.beganAtMs + DAY_MS)
+    [period.number, period.beganAtMs] = [period.number + 1, agreedMs];
+  state.set("period", JSON.stringify(period));
+  return period.number;
+}
+
+const retriesOf = (period: number) => `${RETRIES}${String(period).padStart(8, "0")}/`;
+
 export function machine() {
-  /** No one looks at the days before the last three, so it is no matter that nodes sweep them at their own pace. */
+  /** No one looks further back than the last period, so it is no matter that nodes sweep at their own pace. */
   let sweptTo = RETRIES;
-  function sweep(state: State, day: number) {
-    const end = `${RETRIES}${day - 2}/`;
-    const { entries, next } = sweptTo < end ? state.scan(sweptTo, end, 8) : { entries: [], next: sweptTo };
+  function sweep(state: State, period: number) {
+    const end = retriesOf(period - 1);
+    if (sweptTo >= end) return;
+    const { entries, next } = state.scan(sweptTo, end, 8);
     for (const [key] of entries) state.set(key, null);
     sweptTo = next ?? end;
   }
 
-  function writeOnce(state: State, one: Write, version: string, sentOn: number): Result {
+  function writeOnce(state: State, one: Write, version: string, period: number): Result {
     if (!one.retry) return write(state, one, version);
-    // The day never goes back, whatever a sender's clock says.
-    const day = Math.max(sentOn, Number(state.get("day") ?? 0));
-    state.set("day", String(day));
-    sweep(state, day);
-    const keyOn = (day: number) => `${RETRIES}${day}/${one.retry?.key}`;
-    const row = state.get(keyOn(day)) ?? state.get(keyOn(day - 1));
-    const [bodyHash, result]: [string, Result] = row
+    sweep(state, period);
+    const { key, bodyHash } = one.retry;
+    const row = state.get(retriesOf(period) + key) ?? state.get(retriesOf(period - 1) + key);
+    const [firstHash, result]: [string, Result] = row
       ? JSON.parse(row)
-      : [one.retry.bodyHash, write(state, one, version)];
-    if (!row) state.set(keyOn(day), JSON.stringify([bodyHash, result]));
-    return bodyHash === one.retry.bodyHash ? result : { refused: "reused" };
+      : [bodyHash, write(state, one, version)];
+    if (!row) state.set(retriesOf(period) + key, JSON.stringify([bodyHash, result]));
+    return firstHash === bodyHash ? result : { refused: "reused" };
   }
 
   return (state: State, command: string, index: number): Result[] => {
-    const [day, writes]: [number, Write[]] = JSON.parse(command);
-    return writes.map((one, i) => writeOnce(state, one, `${index}.${i}`, day));
+    const [sender, nowMs, writes]: [string, number, Write[]] = JSON.parse(command);
+    const period = writes.some(({ retry }) => retry) ? periodAt(state, sender, nowMs) : 0;
+    return writes.map((one, i) => writeOnce(state, one, `${index}.${i}`, period));
   };
 }

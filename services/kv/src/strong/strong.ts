@@ -33,11 +33,14 @@ export class Strong {
       const state = await (group?.latest() ?? notHere());
       return keys.map((key) => read(state, key));
     });
-    const writeAll = batched((writes: Write[]) => propose?.(commandFor(writes, host.nowMs())) ?? notHere(), {
-      maxWeight: 2 ** 20,
-      weigh: ({ value }) => 500 + (value?.length ?? 0),
-      maxWaiting: 2000,
-    });
+    const writeAll = batched(
+      (writes: Write[]) => propose?.(commandFor(writes, host.name, host.nowMs())) ?? notHere(),
+      {
+        maxWeight: 2 ** 20,
+        weigh: ({ value }) => 500 + (value?.length ?? 0),
+        maxWaiting: 2000,
+      },
+    );
     this.group = group;
     this.#read = procedure(host, "strong.read", PASS_ON_MS, readAll);
     this.#write = procedure(host, "strong.write", PASS_ON_MS, writeAll);
