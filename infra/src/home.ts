@@ -31,10 +31,13 @@ const CONTENTS = [
   "secrets",
 ] as const;
 
+const eventLog = z.enum(["kafka", "cluster", "redis", "outside"]).optional();
 const state = z.object({
   version: z.literal(1),
   ports: z.record(z.string(), z.int()),
-  events: z.enum(["kafka", "cluster", "redis", "outside"]).optional(),
+  events: eventLog,
+  /** The log of an outside database, if there is a private one too. Neither's events may be handled against the other. */
+  guestEvents: eventLog,
   /** Where the files are that the private database knows of. Unless it says otherwise, in the directory. */
   blobs: z.enum(["directory", "cluster", "outside"]).optional(),
   cluster: z.boolean().optional(),
@@ -64,6 +67,11 @@ export class Home {
 
   get exists(): boolean {
     return existsSync(this.path(STATE_FILE));
+  }
+
+  /** Whether the stack is on an outside database, in a directory that has a private one with its own events and files. */
+  get hasGuest(): boolean {
+    return Boolean(process.env.DATABASE_URL) && existsSync(this.path("postgres"));
   }
 
   create(): void {

@@ -28,7 +28,9 @@ function addressOf(url: string): string {
 
 export async function status(home: Home, { json }: { json?: boolean }): Promise<void> {
   const { status } = await findStack(home);
-  if (json) return console.log(JSON.stringify(status, null, 2));
+  const { blobs } = status.backing;
+  const backing = { ...status.backing, blobs: blobs?.startsWith("s3:") ? splitPassword(blobs).url : blobs };
+  if (json) return console.log(JSON.stringify({ ...status, backing }, null, 2));
   const rows = [
     ...status.services.map((service) => ({ ...service, role: undefined })),
     ...status.servers,

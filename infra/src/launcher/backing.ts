@@ -79,7 +79,7 @@ export class BackingServers {
    */
   async chooseEventLog(asked?: "kafka" | "redis"): Promise<{ use: EventLog; drain?: EventLog }> {
     const hasOutside = Boolean(process.env.KAFKA_BROKERS);
-    const remembered = this.#home.state.events;
+    const remembered = this.#home.state[this.#home.hasGuest ? "guestEvents" : "events"];
     let last = remembered === "outside" && !hasOutside ? undefined : remembered;
     let use: EventLog = this.#clustered ? "cluster" : "kafka";
     if (hasOutside && asked !== "redis") use = "outside";
@@ -108,11 +108,11 @@ export class BackingServers {
 
   /**
    * The blob store to run on, and the one whose files must move into it. An outside database with an outside bucket
-   * has nothing to do with the files that are here, so they stay.
+   * has nothing to do with a private database's files, so they stay.
    */
   chooseBlobStore(): { use: BlobStore; empty?: BlobStore } {
-    const { S3_BUCKET, DATABASE_URL } = process.env;
-    if (S3_BUCKET && DATABASE_URL) return { use: "outside" };
+    const { S3_BUCKET } = process.env;
+    if (S3_BUCKET && this.#home.hasGuest) return { use: "outside" };
     const last = this.#home.state.blobs ?? "directory";
     if (last === "outside" && !S3_BUCKET)
       throw new Fixable(

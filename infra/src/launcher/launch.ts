@@ -145,7 +145,7 @@ export async function launch(
     await stopConsumers();
     await stopOldLog();
   }
-  home.remember({ events: events.use, cluster });
+  home.remember({ [home.hasGuest ? "guestEvents" : "events"]: events.use, cluster });
   if (cluster) progress('This stack is a cluster. "casebook up --no-cluster" makes it single servers again.');
   if (events.use === "redis")
     progress('Events are on Redis Streams, not Kafka. "casebook up --events kafka" moves them.');
