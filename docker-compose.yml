@@ -96,6 +96,7 @@ x-client: &client
     kv: { condition: service_healthy }
     kv-2: { condition: service_healthy }
     kv-3: { condition: service_healthy }
+    search: { condition: service_healthy }
     console: { condition: service_healthy }
 
 services:

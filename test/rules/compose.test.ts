@@ -10,6 +10,7 @@ test.each(Object.keys(SERVICES))("Compose runs %s, with a health check", (name) 
     command: ["serve", name],
     healthcheck: { test: expect.anything() },
   });
+  expect(services.welcome.depends_on).toHaveProperty(name);
 });
 
 test("Prometheus scrapes every service, and only a profile starts it", () => {

@@ -17,7 +17,7 @@ import { askLauncher, type Stack } from "../launcher/control.ts";
 import { FEWEST_INSTANCES } from "../studies.ts";
 
 const OUTSIDE =
-  /^(DATABASE_URL|REDIS_URL|KAFKA_|S3_|OTEL_|GATEWAY_UPSTREAMS|SHORTENER_ORIGIN|NOTIFICATIONS_|CASEBOOK_(?!CACHE$|PORT_RANGE$))/;
+  /^(DATABASE_URL|REDIS_URL|KAFKA_|S3_|OTEL_|GATEWAY_|DRIVE_COLD_BLOBS|SHORTENER_ORIGIN|NOTIFICATIONS_|CASEBOOK_(?!CACHE$|PORT_RANGE$))/;
 
 export type ServerName = "postgres" | "redis" | "kafka";
 type Link = Awaited<ReturnType<typeof faultyLink>>;

@@ -80,7 +80,7 @@ export const SERVER_FAULTS: Record<string, Fault> = {
       const isSilent = () => fails(withRedis(url, (redis) => redis.ping()));
       return whileFrozen([child.pid], async () => (await Promise.all([isSilent(), endure()]))[0]);
     },
-    ...LOSES_REDIS,
+    unnoticed: true,
   },
   "postgres-restart": {
     does: "Postgres stops with no checkpoint, and recovers from its log",

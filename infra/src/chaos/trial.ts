@@ -111,7 +111,7 @@ async function auditTwice(db: Db, load: Load, { userId, prepared, lines }: Traff
   let noticesLoss = false;
   await transaction(db, async (tx) => {
     await load.lose(tx, ledger, prepared);
-    const { claims } = await load.audit(tx, userId, ledger, prepared);
+    const { claims } = await load.audit(tx, userId, ledger, prepared, harm);
     noticesLoss = claims.some(({ holds, value }, i) => !holds && value > (audit.claims[i]?.value ?? 0));
     throw UNDO;
   }).catch((error) => (error === UNDO ? undefined : Promise.reject(error)));

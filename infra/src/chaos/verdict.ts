@@ -97,11 +97,20 @@ export function judge(name: string, fault: Fault, observed: Observed) {
     ...audit.claims,
     atLeast("count", "The audit notices a write that is taken away", Number(observed.noticesLoss), 1),
     ...(fault.unnoticed ? [atMost("count", "Requests that failed", failed.length, 0)] : []),
-    ...(cached.length > 0
-      ? [atMost("count", "Cached reads that failed with Postgres down", those("failed", cached).length, 0)]
+    ...(fault.stopsPostgres && observed.outlivesPostgres.length > 0
+      ? [
+          atLeast("count", "Cached reads with Postgres down", cached.length, 1),
+          atMost("count", "Cached reads that failed with Postgres down", those("failed", cached).length, 0),
+        ]
       : []),
     atMost("count", "Errors that were neither 503 nor 429", improper.length, 0),
     atMost("timing", "Seconds that the slowest error took", figures.slowestErrorSeconds, ERROR_SECONDS),
+    atLeast(
+      "count",
+      "Right answers from 2 s after the fault began",
+      those("right", between(beganAtMs + 2000, Number.POSITIVE_INFINITY)).length,
+      1,
+    ),
     atLeast("timing", "Service was back before the load ended", Number(isBack), 1),
     atMost("timing", "Seconds from the mending to the last error", figures.recoverySeconds, RECOVERY_SECONDS),
     atMost(

@@ -21,7 +21,10 @@ export class Availability implements Worker {
     this.#journal = new Journal(db, names, {
       // A name that is given up stays in the filter, where it costs a query and no more.
       apply: ({ keys }) => this.noteTaken(keys),
-      restart: async () => this.#filter.discard(),
+      restart: async () => {
+        this.#follower.wake();
+        this.#filter.discard();
+      },
     });
     this.#confirm = batched(async (asked: string[]) => {
       const rows = await db.select({ name: names.name }).from(names).where(inArray(names.name, asked));

@@ -70,7 +70,15 @@ export class Connections implements Worker {
 
     // One that has only lost Postgres misses its heartbeats too, but answers, and is left to finish.
     const isSilent = this.#instances.missedBeats(origin) >= SUSPECT_AFTER_BEATS;
-    if (!(isSilent || inHand >= PROBED || lags(line)) || (await answers(origin))) {
+    if (!(isSilent || inHand >= PROBED || lags(line))) {
+      line.lateProbes = 0;
+      return;
+    }
+    const outcome = await probe(origin);
+    // One that is stopping refuses the probe at once, and is left to finish too.
+    if (outcome === "answered" || (outcome === "refused" && !isSilent)) {
+      // Twice in a row, or an overloaded instance would be flooded again after each lucky probe.
+      if (line.lateProbes === 0) line.lagsUntilMs = 0;
       line.lateProbes = 0;
       return;
     }
@@ -107,8 +115,12 @@ export class Connections implements Worker {
 
 const lags = ({ lagsUntilMs }: Line) => lagsUntilMs > 0 && lagsUntilMs > performance.now();
 
-const answers = (origin: string) =>
-  fetch(`${origin}/healthz`, { method: "HEAD", signal: AbortSignal.timeout(PROBE_MS) }).then(
-    () => true,
-    () => false,
+const probe = (origin: string) =>
+  fetch(`${origin}/healthz`, {
+    method: "HEAD",
+    redirect: "manual",
+    signal: AbortSignal.timeout(PROBE_MS),
+  }).then(
+    () => "answered",
+    ({ name }) => (name === "TimeoutError" ? "late" : "refused"),
   );

@@ -3,6 +3,7 @@ import { once } from "node:events";
 import { request } from "node:http";
 import { connect, createServer } from "node:net";
 import { buffer, json } from "node:stream/consumers";
+import { setTimeout as sleep } from "node:timers/promises";
 import { until } from "@casebook/platform/flow";
 import { freePort } from "@casebook/platform/servers";
 import { Forwarding, RETRY_HEADER } from "@casebook/platform/service";
@@ -185,6 +186,19 @@ test("an instance that lags is sent no more and its queue is cut, but one that i
   await until("one more to be let through", () => held.length > BUSY);
   for (const res of held) res.end("finished");
   expect(new Set(await Promise.all(patient))).toEqual(new Set(["finished"]));
+});
+
+test("an instance that has stopped listening is left to finish what it has in hand", async () => {
+  const held = [];
+  const [{ server }] = await upstreams("leaving", (req, res) =>
+    req.url === "/healthz" ? res.setHeader("connection", "close").end() : held.push(res),
+  );
+  const answers = Array.from({ length: BUSY }, () => text("/api/leaving/x", { method: "POST" }));
+  await until("all to be in hand", () => held.length === BUSY);
+  server.close();
+  await sleep(1500); // The slow work under test, which spans several probes.
+  for (const res of held) res.end("finished");
+  expect(new Set(await Promise.all(answers))).toEqual(new Set(["finished"]));
 });
 
 test("short URLs reach the shortener from their own origin", async () => {

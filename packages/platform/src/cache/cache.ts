@@ -93,6 +93,7 @@ export class Cache<Value extends object> implements Worker {
     this.#journal = new Journal(db, options.key.table, {
       apply: (change) => this.#apply(change),
       restart: async (generation) => {
+        this.#follower.wake();
         this.#shared.restart(`${options.name}:${generation.slice(0, 8)}:`, await this.#journal.recentEdits());
         for (const memory of [this.#local, this.#missing, this.#flights]) memory.clear();
         this.#filter?.discard();

@@ -76,7 +76,9 @@ export class Limiter {
     return checks.some(({ limit }) => sinceMs < memoryMs(limit));
   }
 
-  /** Each account holds only calls that were admitted, so whichever has less room is nearer the truth. */
+  /** Each account holds only calls that were admitted, so whichever has less room is nearer the truth. Calls that race for
+   * the last of this instance's room can be refused after Redis has charged them.
+   */
   async #takeFromBoth(checks: Check[], calls: number): Promise<Decision> {
     const room = Math.min(...this.#local.take(checks, 0).standings.map(({ remaining }) => remaining));
     const shared = await this.#shared.take(checks, Math.min(calls, room));
