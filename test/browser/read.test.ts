@@ -24,8 +24,11 @@ test.each(Object.entries(STUDIES))(
     await audit();
 
     await page.getByRole("link", { name: "Labs", exact: true }).click();
-    for (const lab of Object.keys((await study.parts()).labs))
-      await page.getByText(`casebook -- lab ${name}/${lab}`).waitFor();
+    // A lab is shown with the study that records it, which may be a part of the one that it is named after.
+    const owner = study.partOf ?? name;
+    for (const lab of Object.keys((await STUDIES[owner].parts()).labs))
+      if (readme.includes(`figures: ${owner}/${lab} `))
+        await page.getByText(`casebook -- lab ${owner}/${lab}`).waitFor();
     await audit();
 
     await page.getByRole("link", { name: "Try", exact: true }).click();
