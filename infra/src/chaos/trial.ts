@@ -76,7 +76,7 @@ export async function trial(
       ...{ study: name, rate, happened, beganAtMs, mendedAtMs, caughtUpAtMs: caughtUpAtMs[i] ?? 0 },
       outlivesPostgres: load.outlivesPostgres ?? [],
       megabytes: await megabytesOf([...instancesOf(after, service), ...instancesOf(after, "gateway")]),
-      ...(await auditTwice(db, load, traffic, harm)),
+      ...(await auditAndProve(db, load, traffic, harm)),
     });
   }
   return observed;
@@ -95,8 +95,8 @@ async function megabytesOf(instances: { pid: number | null }[]): Promise<number>
 
 const UNDO = new Error("Rolled back on purpose");
 
-/** The second time, an acknowledged write has been taken away. */
-async function auditTwice(db: Db, load: Load, { userId, prepared, lines }: Traffic, harm: Harm) {
+/** Audits, and then shows that the audit would notice an acknowledged write being taken away. */
+async function auditAndProve(db: Db, load: Load, { userId, prepared, lines }: Traffic, harm: Harm) {
   const answers: Answer[] = [];
   const ledger: unknown[] = [];
   const isAnswer = (line: unknown): line is Answer => Array.isArray(line);
@@ -108,11 +108,13 @@ async function auditTwice(db: Db, load: Load, { userId, prepared, lines }: Traff
 
   const history = load.history?.(ledger) ?? [];
 
+  // With no allowance, which might excuse the loss, and before as well as after, so that only the loss differs.
+  const strict = await load.audit(db, userId, ledger, prepared);
   let noticesLoss = false;
   await transaction(db, async (tx) => {
     await load.lose(tx, ledger, prepared);
-    const { claims } = await load.audit(tx, userId, ledger, prepared, harm);
-    noticesLoss = claims.some(({ holds, value }, i) => !holds && value > (audit.claims[i]?.value ?? 0));
+    const { claims } = await load.audit(tx, userId, ledger, prepared);
+    noticesLoss = claims.some(({ holds, value }, i) => !holds && value > (strict.claims[i]?.value ?? 0));
     throw UNDO;
   }).catch((error) => (error === UNDO ? undefined : Promise.reject(error)));
   return { answers, audit, noticesLoss, history };
