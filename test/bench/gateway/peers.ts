@@ -31,6 +31,8 @@ const peers: Record<string, () => unknown> = {
     const body = JSON.stringify({ id: "7", state: "shipped", items: [{ sku: "A-1", count: 2 }] });
     return createServer((req, res) => {
       if (req.url === "/served") return void res.end(String(served));
+      // The gateway's own probes are not requests that it has passed on.
+      if (req.url === "/healthz") return void res.end();
       served++;
       res.writeHead(200, { "content-type": "application/json", "content-length": body.length }).end(body);
     }).listen(port, host);
